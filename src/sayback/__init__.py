@@ -1,0 +1,1 @@
+"""Sayback learns how people write and suggests their next reply."""

@@ -1,0 +1,1 @@
+"""The command line and the HTTP server: thin skins over the public face."""

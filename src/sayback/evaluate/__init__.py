@@ -1,0 +1,1 @@
+"""Scores on the newest part of a history, beside baselines."""

@@ -1,0 +1,65 @@
+"""The one record that everything speaks."""
+
+from dataclasses import field
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, ConfigDict, Field
+from pydantic.dataclasses import dataclass
+
+MAX_TEXT = 200_000
+MAX_NAME = 1_000
+RECORD = ConfigDict(extra="ignore", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+def _in_utc(time: datetime) -> datetime:
+    try:
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except OverflowError as error:
+        raise ValueError("the time is out of range") from error
+
+
+Id = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
+Name = Annotated[str, Field(max_length=MAX_NAME)]
+Text = Annotated[str, Field(max_length=MAX_TEXT)]
+Time = Annotated[datetime, AfterValidator(_in_utc)]
+Latitude = Annotated[float, Field(ge=-90, le=90, strict=True)]
+Longitude = Annotated[float, Field(ge=-180, le=180, strict=True)]
+# Place names from coarse to fine, a time zone such as ("Europe/Paris",), or latitude and longitude.
+Location = Annotated[tuple[Latitude, Longitude] | tuple[Name, ...], Field(union_mode="left_to_right")]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, config=RECORD)
+class Turn:
+    """One message of the conversation on screen."""
+
+    text: Text
+    author: Id | None = None
+    time: Time | None = None
+    subject: Text | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, config=RECORD)
+class Message(Turn):
+    """A stored message, keyed by channel and id. A time without a zone is taken as UTC."""
+
+    id: Id
+    channel: Id
+    name: Name | None = None
+    channel_name: Name | None = None
+    reply_to: Id | None = None
+    thread: Id | None = None
+    to: tuple[Id, ...] = ()
+    reactions: dict[Name, tuple[Id, ...]] = field(default_factory=dict)
+    likes: tuple[Id, ...] = ()
+    edited: Time | None = None
+    deleted: bool = False
+    learn: bool = True
+    audience: tuple[Id, ...] | None = None
+    location: Location = ()
+    # None is private too, unless the channel itself has been declared public.
+    public: bool | None = None
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.channel, self.id

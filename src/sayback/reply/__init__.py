@@ -1,0 +1,1 @@
+"""Suggesting replies: what to say, then how this person says it."""

@@ -1,0 +1,1 @@
+"""Who answers whom, who is near whom, and where they are."""

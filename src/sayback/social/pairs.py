@@ -1,0 +1,102 @@
+"""Works out which message each message answers, and what was on screen at the time."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sayback.message import Message
+
+CONTEXT_TURNS = 5
+LOOK_BACK = 20
+# In a room, a message answers the one before it only if it follows soon. A mention, a thread or a
+# conversation of two leaves less doubt, so there the answer may come much later.
+ROOM_GAP = timedelta(minutes=15)
+ADDRESSED_GAP = timedelta(hours=24)
+
+FindMessage = Callable[[str, str], Message | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A message and the turns before it, oldest first. If `is_reply`, it answers the last of them."""
+
+    context: tuple[Message, ...]
+    message: Message
+    is_reply: bool
+
+    @property
+    def parent(self) -> Message | None:
+        return self.context[-1] if self.is_reply else None
+
+
+def exchanges(messages: Iterable[Message]) -> Iterator[Exchange]:
+    """One exchange for each message of a history that comes oldest first."""
+    by_key: dict[tuple[str, str], Message] = {}
+    recent: dict[tuple[str, str | None], deque[Message]] = defaultdict(lambda: deque(maxlen=LOOK_BACK))
+    for message in messages:
+        earlier = recent[message.channel, thread_of(message)]
+        yield place(message, list(earlier), lambda channel, id_: by_key.get((channel, id_)))
+        earlier.append(message)
+        by_key[message.key] = message
+
+
+def thread_of(message: Message) -> str | None:
+    """The thread that a message is inside. A root stands in the channel, whatever it says."""
+    return None if message.thread == message.id else message.thread
+
+
+def place(message: Message, earlier: Sequence[Message], find: FindMessage) -> Exchange:
+    """Place a message after the `earlier` ones of its thread or, outside threads, of its channel."""
+    thread = thread_of(message)
+    if thread and len(earlier) < LOOK_BACK and (root := find(message.channel, thread)):
+        earlier = [root, *earlier]
+    if message.reply_to and message.reply_to != message.id:
+        parent = find(message.channel, message.reply_to)
+        context = _leading_to(parent, earlier, find) if parent else tuple(earlier[-CONTEXT_TURNS:])
+        return Exchange(context, message, is_reply=parent is not None and not _same_author(parent, message))
+    at = _answered(message, earlier)
+    end = len(earlier) if at is None else at + 1
+    return Exchange(tuple(earlier[max(end - CONTEXT_TURNS, 0) : end]), message, is_reply=at is not None)
+
+
+def _leading_to(parent: Message, earlier: Sequence[Message], find: FindMessage) -> tuple[Message, ...]:
+    """A stated parent after its own ancestors or, if it has none, after the turns before it."""
+    chain = [parent]
+    while len(chain) < CONTEXT_TURNS and chain[0].reply_to:
+        older = find(parent.channel, chain[0].reply_to)
+        if older is None or older in chain:
+            break
+        chain.insert(0, older)
+    ids = [turn.id for turn in earlier]
+    before = earlier[: ids.index(chain[0].id)] if chain[0].id in ids else []
+    return (*before, *chain)[-CONTEXT_TURNS:]
+
+
+def _answered(message: Message, earlier: Sequence[Message]) -> int | None:
+    if not earlier:
+        return None
+    if addressed := set(message.to) - {message.author}:
+        for at in reversed(range(len(earlier))):
+            turn = earlier[at]
+            if turn.author in addressed:
+                return at if _follows(message, turn, ADDRESSED_GAP) else None
+            if _same_author(turn, message) and (not turn.to or addressed & set(turn.to)):
+                return None  # They have answered already, and are now carrying on.
+        return None
+    last = earlier[-1]
+    if _same_author(last, message):
+        return None
+    if thread_of(message):
+        return len(earlier) - 1
+    is_dialogue = not message.public and len({message.author, *(turn.author for turn in earlier)}) == 2
+    gap = ADDRESSED_GAP if is_dialogue or message.author in last.to else ROOM_GAP
+    return len(earlier) - 1 if _follows(message, last, gap) else None
+
+
+def _same_author(one: Message, other: Message) -> bool:
+    return one.author is not None and one.author == other.author
+
+
+def _follows(message: Message, earlier: Message, gap: timedelta) -> bool:
+    return message.time is None or earlier.time is None or message.time - earlier.time <= gap

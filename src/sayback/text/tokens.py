@@ -1,0 +1,29 @@
+"""Splitting text into the tokens that models read."""
+
+import regex
+
+# Stand-ins for what must not be learned. No keyboard text tokenises to one by accident.
+NAME = "{name}"
+SECRET = "{secret}"
+LINK = "{link}"
+CODE = "{code}"
+
+_EMOJI = r"\p{Regional_Indicator}{2}|\p{Extended_Pictographic}(?:\u200d\p{Extended_Pictographic})*"
+_EMOTICON = r"(?<![\w:;])(?:[:;=]['\-^]?(?:[)(\]\[/|*]+|[dpos3])|<3|\^_*\^|-_+-|\\o/|\bo/|\+1)(?![\w/])"
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_LETTER = rf"[^\W{_UNSPACED}]"
+_WORD = rf"[{_UNSPACED}]|{_LETTER}+(?:'{_LETTER}+)*"
+_TOKEN = regex.compile(rf"\{{(?:name|secret|link|code)\}}|:[a-z][\w+-]+:|{_EMOJI}|{_EMOTICON}|{_WORD}|\S")
+_DECORATION = regex.compile(r"[\ufe0f\p{Emoji_Modifier}]")
+_PUNCTUATION = regex.compile(r"[\p{P}`~]")
+
+
+def tokens(text: str) -> list[str]:
+    """Lower-case words, emoji, emoticons, stand-ins and single punctuation marks."""
+    found: list[str] = _TOKEN.findall(_DECORATION.sub("", text).lower().replace("’", "'"))
+    return found
+
+
+def words(text: str) -> list[str]:
+    """The tokens that say something: all but punctuation."""
+    return [token for token in tokens(text) if len(token) > 1 or not _PUNCTUATION.match(token)]
