@@ -33,9 +33,9 @@ class Encoder:
         self.name = name
         self._session = open_graph(graph)
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
+        spec = Tokenizer.from_file(str(tokenizer))
+        spec.padding = spec.truncation = None
+        self._tokenizer = spec.compile()
         # A conversation's earlier turns come back with every request.
         self.encode = lru_cache(_REMEMBERED)(self._encode)
 
