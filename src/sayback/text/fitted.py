@@ -1,0 +1,39 @@
+"""Keeps small models that are fitted on first use in the user's cache folder."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+
+def cached_arrays(name: str, key: str, fit: Callable[[], dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+    """What `fit` returns, computed once for each `key`: any text that changes whenever the result would.
+
+    A damaged file is replaced. Where the folder cannot be written, every call fits afresh.
+    """
+    digest = hashlib.sha256(key.encode()).hexdigest()[:24]
+    path = user_cache_path("sayback", appauthor=False) / f"{name}-{digest}.safetensors"
+    with suppress(OSError, SafetensorError):
+        return load(path.read_bytes())
+    arrays = {label: np.asarray(array, order="C") for label, array in fit().items()}
+    with suppress(OSError):
+        _write_atomically(path, save(arrays))
+    return arrays
+
+
+def _write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{uuid4().hex}.tmp")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
