@@ -1,0 +1,73 @@
+"""The starter bank: what a short reply can say, and the situations that call for each."""
+
+import hashlib
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+Polarity = Literal["positive", "negative", "neutral"]
+Needs = Literal["short", "nothing", "long"]
+
+
+@dataclass(frozen=True)
+class Intent:
+    """One thing to say. `wordings` starts with the default and includes `formal`, the one for mail."""
+
+    name: str
+    polarity: Polarity
+    wordings: tuple[str, ...]
+    formal: str
+
+
+@dataclass(frozen=True)
+class Situation:
+    """A kind of incoming message. `replies` names intents, best first, if it `needs` a short reply."""
+
+    name: str
+    replies: tuple[str, ...]
+    decision: bool
+    needs: Needs
+    messages: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Bank:
+    """`digest` changes whenever the data does."""
+
+    intents: dict[str, Intent]
+    situations: tuple[Situation, ...]
+    digest: str
+
+
+@cache
+def load_bank() -> Bank:
+    paths = sorted((files(__package__) / "data").iterdir(), key=lambda path: path.name)
+    texts = [path.read_text(encoding="utf-8") for path in paths if path.name.endswith(".toml")]
+    tables = [tomllib.loads(text) for text in texts]
+    intents = [_intent(entry) for table in tables for entry in table.get("intent", ())]
+    return Bank(
+        intents={intent.name: intent for intent in intents},
+        situations=tuple(_situation(entry) for table in tables for entry in table.get("situation", ())),
+        digest=hashlib.sha256("".join(texts).encode("utf-8")).hexdigest()[:16],
+    )
+
+
+def _intent(entry: dict[str, Any]) -> Intent:
+    return Intent(
+        name=entry["name"],
+        polarity=entry.get("polarity", "neutral"),
+        wordings=(*entry["wordings"], entry["formal"]),
+        formal=entry["formal"],
+    )
+
+
+def _situation(entry: dict[str, Any]) -> Situation:
+    return Situation(
+        name=entry["name"],
+        replies=tuple(entry.get("replies", ())),
+        decision=entry.get("decision", False),
+        needs=entry.get("needs", "short"),
+        messages=tuple(entry["messages"].splitlines()),
+    )
