@@ -1,10 +1,14 @@
-"""Finds pretrained models, downloading each once."""
+"""Finds pretrained models, downloading each once. With the files at hand, it touches no network."""
 
-from functools import cache
+import os
+import tempfile
+import threading
+from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
+from platformdirs import user_cache_path
 
+from sayback.errors import SaybackError
 from sayback.progress import SILENT, Progress
 from sayback.text.encoder import Encoder
 
@@ -12,7 +16,109 @@ ENGLISH = "english"
 MULTILINGUAL = "multilingual"
 
 
-@cache
+@dataclass(frozen=True, slots=True)
+class HubModel:
+    """One revision of a model on Hugging Face, with the megabytes of each file that is used."""
+
+    repository: str
+    revision: str
+    megabytes: dict[str, int]
+
+    @property
+    def name(self) -> str:
+        return self.repository.partition("/")[2]
+
+
+ENCODERS = {
+    ENGLISH: HubModel(
+        "Xenova/all-MiniLM-L6-v2",
+        "751bff37182d3f1213fa05d7196b954e230abad9",
+        {"onnx/model_quantized.onnx": 23, "tokenizer.json": 1},
+    ),
+    MULTILINGUAL: HubModel(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        {"model.safetensors": 471, "config.json": 0, "tokenizer.json": 9},
+    ),
+}
+
+_loaded: dict[str, Encoder] = {}
+_loading = threading.Lock()
+
+
 def load_encoder(name: str = ENGLISH, progress: Progress = SILENT) -> Encoder:
-    files = ("onnx/model_quantized.onnx", "tokenizer.json")
-    return Encoder(name, *(Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", file)) for file in files))
+    """The process's one encoder of that name."""
+    if name not in ENCODERS:
+        raise SaybackError(f"There is no encoder named {name!r}. Choose from: {', '.join(ENCODERS)}.")
+    if name not in _loaded:
+        with _loading:
+            if name not in _loaded:
+                _loaded[name] = Encoder(name, *_graph_and_tokenizer(ENCODERS[name], progress))
+    return _loaded[name]
+
+
+def find_files(model: HubModel, files: list[str], progress: Progress = SILENT) -> list[Path]:
+    """Each file from the SAYBACK_MODELS folder, or else the Hugging Face cache, or else the hub."""
+    found = {file: path for file in files if (path := _on_disk(model, file))}
+    if missing := [file for file in files if file not in found]:
+        size = sum(model.megabytes[file] for file in missing)
+        progress.note(f"Downloading the model {model.repository} ({size} MB) from Hugging Face, once.")
+        with progress.step("Downloading"):
+            found |= {file: _download(model, file) for file in missing}
+    return [found[file] for file in files]
+
+
+def _graph_and_tokenizer(model: HubModel, progress: Progress) -> list[Path]:
+    if "model.safetensors" not in model.megabytes:
+        return find_files(model, list(model.megabytes), progress)
+    graph = user_cache_path("sayback", appauthor=False) / f"{model.name}-{model.revision[:8]}-int8.onnx"
+    if graph.exists():
+        return [graph, *find_files(model, ["tokenizer.json"], progress)]
+    checkpoint, config, tokenizer = find_files(model, list(model.megabytes), progress)
+    with progress.step("Converting the encoder"):
+        _convert(checkpoint, config, graph)
+    return [graph, tokenizer]
+
+
+def _convert(checkpoint: Path, config: Path, graph: Path) -> None:
+    from sayback.text.bert_graph import bert_graph
+
+    try:
+        graph.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=graph.parent) as folder:
+            draft = Path(folder) / graph.name
+            draft.write_bytes(bert_graph(checkpoint, config))
+            draft.replace(graph)
+    except OSError as error:
+        raise SaybackError(
+            f"Could not keep the converted encoder in {graph.parent}: {error.strerror}. "
+            "Make that folder writable, with 120 MB free."
+        ) from error
+
+
+def _on_disk(model: HubModel, file: str) -> Path | None:
+    folders = [_hub_cache() / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision]
+    if supplied := os.environ.get("SAYBACK_MODELS"):
+        folders.insert(0, Path(supplied).expanduser() / model.name)
+    return next((folder / file for folder in folders if (folder / file).is_file()), None)
+
+
+def _hub_cache() -> Path:
+    """Where huggingface_hub keeps its files. Importing it to ask would slow every start."""
+    home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
+    return Path(os.environ.get("HF_HUB_CACHE") or Path(home) / "hub").expanduser()
+
+
+def _download(model: HubModel, file: str) -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(model.repository, file, revision=model.revision))
+    except Exception as error:  # The hub's client, its HTTP library and the disk share no base class.
+        raise SaybackError(
+            f"Could not download {model.repository} ({type(error).__name__}). If this machine is offline, "
+            f"run `hf download {model.repository} {' '.join(model.megabytes)} --revision {model.revision} "
+            f"--local-dir models/{model.name}` on another, copy `models` here and set SAYBACK_MODELS to it. "
+            f"A copy of that machine's Hugging Face cache in {_hub_cache()} works too."
+        ) from error

@@ -1,0 +1,115 @@
+"""Builds an 8-bit ONNX graph from a BERT checkpoint, for an encoder published only as safetensors."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+from safetensors import safe_open
+
+from sayback.arrays import Floats
+
+_OPSET = 20
+_IR_VERSION = 9
+
+
+def bert_graph(checkpoint: Path, config: Path) -> bytes:
+    """A graph from `input_ids` to the last layer's states. It takes one unpadded text at a time."""
+    settings = json.loads(config.read_bytes())
+    with safe_open(checkpoint, framework="numpy") as weights:
+        bert = _Bert(weights, settings)
+        states = bert.embed("input_ids")
+        for layer in range(settings["num_hidden_layers"]):
+            states = bert.layer(states, f"encoder.layer.{layer}")
+    graph = helper.make_graph(
+        bert.nodes,
+        "bert",
+        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])],
+        [helper.make_tensor_value_info(states, TensorProto.FLOAT, [1, "tokens", settings["hidden_size"]])],
+        bert.constants,
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
+    serialised: bytes = model.SerializeToString()
+    return serialised
+
+
+class _Bert:
+    """Each method adds nodes to the graph and returns the name of their result."""
+
+    def __init__(self, weights: Any, settings: dict[str, Any]) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+        self._weight = weights.get_tensor
+        self._heads = settings["num_attention_heads"]
+        self._width = settings["hidden_size"]
+        self._epsilon = settings["layer_norm_eps"]
+
+    def embed(self, ids: str) -> str:
+        table, scales = _quantised(self._weight("embeddings.word_embeddings.weight"), levels=127)
+        rows = self._op("Cast", self._op("Gather", table, ids), to=TensorProto.FLOAT)
+        words = self._op("Mul", rows, self._op("Gather", scales[:, None], ids))
+        first_segment = self._weight("embeddings.token_type_embeddings.weight")[0]
+        positions = self._weight("embeddings.position_embeddings.weight") + first_segment
+        used = self._op("Slice", positions, _integers(0), self._op("Shape", ids, start=1))
+        return self._add_and_normalise(words, used, "embeddings")
+
+    def layer(self, states: str, name: str) -> str:
+        attended = self._attend(states, f"{name}.attention.self")
+        mixed = self._dense(attended, f"{name}.attention.output.dense")
+        states = self._add_and_normalise(mixed, states, f"{name}.attention.output")
+        wide = self._op("Gelu", self._dense(states, f"{name}.intermediate.dense"))
+        return self._add_and_normalise(self._dense(wide, f"{name}.output.dense"), states, f"{name}.output")
+
+    def _attend(self, states: str, name: str) -> str:
+        size = self._width // self._heads
+
+        def by_head(part: str, order: list[int]) -> str:
+            split = self._op(
+                "Reshape", self._dense(states, f"{name}.{part}"), _integers(1, -1, self._heads, size)
+            )
+            return self._op("Transpose", split, perm=order)
+
+        scores = self._op("MatMul", by_head("query", [0, 2, 1, 3]), by_head("key", [0, 2, 3, 1]))
+        attention = self._op("Softmax", self._op("Mul", scores, np.float32(size**-0.5)))
+        values = self._op("MatMul", attention, by_head("value", [0, 2, 1, 3]))
+        by_token = self._op("Transpose", values, perm=[0, 2, 1, 3])
+        return self._op("Reshape", by_token, _integers(1, -1, self._width))
+
+    def _dense(self, states: str, name: str) -> str:
+        # With all 127 levels, the sums overflow on x86 processors that lack VNNI.
+        matrix, scales = _quantised(self._weight(f"{name}.weight"), levels=63)
+        rounded, scale, zero = (f"{name}.input.{part}" for part in ("rounded", "scale", "zero"))
+        self.nodes.append(helper.make_node("DynamicQuantizeLinear", [states], [rounded, scale, zero]))
+        product = self._op("Cast", self._op("MatMulInteger", rounded, matrix.T, zero), to=TensorProto.FLOAT)
+        scaled = self._op("Mul", product, self._op("Mul", scale, scales))
+        return self._op("Add", scaled, self._weight(f"{name}.bias"))
+
+    def _add_and_normalise(self, states: str, residual: str, name: str) -> str:
+        gain, bias = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
+        total = self._op("Add", states, residual)
+        return self._op("LayerNormalization", total, gain, bias, epsilon=self._epsilon)
+
+    def _op(self, kind: str, *inputs: ArrayLike, **attributes: Any) -> str:
+        """Each input is an earlier result's name, or a constant."""
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        result = f"{kind}.{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, names, [result], **attributes))
+        return result
+
+    def _constant(self, value: ArrayLike) -> str:
+        name = f"constant.{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+
+def _quantised(matrix: Floats, *, levels: int) -> tuple[NDArray[np.int8], Floats]:
+    """Whole numbers, and the scale that restores each row. Overwrites the matrix, which may be huge."""
+    scales = np.maximum(np.maximum(matrix.max(axis=1), -matrix.min(axis=1)), 1e-12) / levels
+    matrix /= scales[:, None]
+    return np.rint(matrix, out=matrix).astype(np.int8), scales
+
+
+def _integers(*values: int) -> NDArray[np.int64]:
+    return np.array(values, np.int64)
