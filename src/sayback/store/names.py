@@ -1,0 +1,88 @@
+"""Finding people and channels by id or by display name."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Column, Connection, func, select, union
+
+from sayback.events import Channel, Feedback, Interaction, Person
+from sayback.message import Message
+from sayback.store.erasing import mentions
+from sayback.store.queries import IS_LIVE, all_of
+from sayback.store.rows import KINDS, TYPES, decode
+from sayback.store.tables import messages, records
+
+# The names of each id, the one to show first.
+Names = dict[str, list[str]]
+
+
+def find_people(connection: Connection, name: str) -> dict[str, str]:
+    known: Names = {
+        person.person: [each for each in (person.name, *person.other_names) if each]
+        for person in all_of(connection, Person)
+    }
+    if not known.get(name):
+        _add_names_in_messages(connection, known, messages.c.author, messages.c.name)
+    if name not in known and _is_mentioned(connection, name):
+        return {name: name}
+    return _matches(known, name)
+
+
+def find_channels(connection: Connection, name: str) -> dict[str, str]:
+    known: Names = {each.channel: [each.name] if each.name else [] for each in all_of(connection, Channel)}
+    if not known.get(name):
+        _add_names_in_messages(connection, known, messages.c.channel, messages.c.channel_name)
+    return _matches(known, name)
+
+
+def count_known(connection: Connection, type_: type[Person | Channel]) -> int:
+    """The people or channels that have a record or a message."""
+    id_ = messages.c.author if type_ is Person else messages.c.channel
+    described = select(records.c.key).where(records.c.kind == KINDS[type_], records.c.body.is_not(None))
+    ids = union(described, select(id_).where(IS_LIVE, id_.is_not(None))).subquery()
+    return connection.execute(select(func.count()).select_from(ids)).scalar_one()
+
+
+def _add_names_in_messages(connection: Connection, known: Names, id_: Column[Any], name: Column[Any]) -> None:
+    """Add the name in the latest message that gives one."""
+    oldest_first = func.max(messages.c.at), func.max(messages.c.seq)
+    query = select(id_, name).where(IS_LIVE, id_.is_not(None)).group_by(id_, name).order_by(*oldest_first)
+    latest: dict[str, str | None] = {}
+    for each, label in connection.execute(query):
+        latest[each] = label or latest.get(each)
+    for each, label in latest.items():
+        known.setdefault(each, []).extend([label] if label else [])
+
+
+def _is_mentioned(connection: Connection, person: str) -> bool:
+    for body in connection.scalars(select(messages.c.body).where(mentions(messages, person))).all():
+        message = decode(Message, body)
+        reactors = (author for authors in message.reactions.values() for author in authors)
+        if person in (*message.to, *(message.audience or ()), *message.likes, *reactors):
+            return True
+    rows = connection.execute(select(records.c.kind, records.c.body).where(mentions(records, person))).all()
+    return any(person in _people_in(decode(TYPES[kind], body)) for kind, body in rows)
+
+
+def _people_in(record: object) -> Iterable[str | None]:
+    match record:
+        case Channel():
+            return record.members or ()
+        case Interaction():
+            return record.user, record.target
+        case Feedback():
+            return record.user, *record.to
+    return ()
+
+
+def _matches(known: Names, name: str) -> dict[str, str]:
+    """An id with no name is its own display name."""
+    labels = {id_: names or [id_] for id_, names in known.items()}
+    if name in labels:
+        return {name: labels[name][0]}
+    wanted = _folded(name)
+    return {id_: names[0] for id_, names in sorted(labels.items()) if wanted in map(_folded, names)}
+
+
+def _folded(name: str) -> str:
+    return name.lstrip("@#").casefold()
