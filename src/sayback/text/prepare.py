@@ -1,0 +1,63 @@
+"""Reduces a message to what its author said, with nothing in it that must not be learned."""
+
+from functools import lru_cache
+
+import regex
+from sentencex import segment
+
+from sayback.text.emoji import show_emoji
+from sayback.text.secrets import mask_secrets
+from sayback.text.tokens import CODE, LINK, NAME
+
+_KEPT = 3_000
+_FENCED = regex.compile(r"```.*?(?:```|\Z)", regex.DOTALL)
+_INLINE_CODE = regex.compile(r"`[^`\n]+`")
+_QUOTED_REST = regex.compile(r"^>>>.*", regex.DOTALL | regex.MULTILINE)
+# ">_<" and ">.>" are faces, not quotations.
+_QUOTED_LINE = regex.compile(r"^[ \t]*>(?![_.:]\S{1,2}$).*\n?", regex.MULTILINE)
+_LINK = regex.compile(r"!?\[[^\]\n]{0,200}\]\(\S{1,2000}?\)|\b(?:https?://|www\.)\S+")
+_MENTION = regex.compile(r"(?<![\w@])@[\w][\w.-]*(?<![.-])")
+_ADDRESS = regex.compile(r"\A(?:@\{name\}[ \t]*[:,]?\s*)+")
+_SALUTATION = regex.compile(
+    r"\A(?i:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening)|hola|estimad[oa]s?|querid[oa]s?"
+    r"|bonjour|salut|ch[eè]re?|hallo|liebe[rs]?|sehr geehrter?|ol[aá]|ciao|привет|здравствуйте|добрый день)"
+    r"(?: (?:all|there|team|everyone|list|folks|@?\{name\}|\p{Lu}[\w.-]*)){0,3}"
+    r"(?:[ ]?[,!:.]?[ \t]*\n|,[ ](?=(?:\S+\s+){3}))\s*"
+)
+_SIGN_OFF = regex.compile(
+    r"\n[ \t]*(?:--[ ]?\n.*|(?i:sent from my .{1,40})"
+    r"|(?i:(?:best|kind|warm|warmest) (?:regards|wishes)|regards|best|all the best|(?:yours )?sincerely|yours"
+    r"|cheers|(?:many )?thanks(?: again| in advance)?|thank you|saludos|un saludo|un abrazo|atentamente"
+    r"|cordialement|(?:viele|beste|liebe) grüße|mit freundlichen grüßen|abraços|с уважением)"
+    r"(?:,|[,.!]?(?:[ \t]*\n+[ \t]*(?:\p{Lu}|\{)[^\n?]{0,60}){1,6}|,[ ]\p{Lu}\w+))\s*\Z",
+    regex.DOTALL,
+)
+
+
+def prepare(text: str) -> str:
+    """The author's own words, without salutation or sign-off, and with stand-ins for the details."""
+    return _prepare_again(text) if len(text) < _KEPT else _prepare(text)
+
+
+def sentences(text: str) -> list[str]:
+    return [stripped for sentence in segment("en", text) if (stripped := sentence.strip())]
+
+
+def is_addressed(text: str) -> bool:
+    return _MENTION.search(text) is not None
+
+
+def _prepare(text: str) -> str:
+    text = _FENCED.sub(f" {CODE} ", text.replace("\r\n", "\n"))
+    if ">" in text:
+        text = _QUOTED_LINE.sub("", _QUOTED_REST.sub("", text))
+    text = mask_secrets(text).strip()
+    if len(text) > _KEPT:
+        text = f"{text[: _KEPT // 2]}\n{text[-_KEPT // 2 :]}"
+    text = _MENTION.sub(f"@{NAME}", _LINK.sub(LINK, _INLINE_CODE.sub(CODE, text)))
+    text = show_emoji(_ADDRESS.sub("", text))
+    return _SIGN_OFF.sub("", _SALUTATION.sub("", text)).strip() or text
+
+
+# Each message is read again as the context of the next few.
+_prepare_again = lru_cache(maxsize=8_192)(_prepare)
