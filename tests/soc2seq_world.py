@@ -1,0 +1,40 @@
+"""A made-up community whose replies depend on the post, the person and the place."""
+
+import random
+from dataclasses import replace
+from functools import cache
+
+from sayback.events import Interaction
+from sayback.reply.soc2seq import Persona
+from sayback.social.graph import Graphs
+from sayback.training.people import embed_people
+from sayback.training.soc2seq import Example, preset
+
+PLACES = {"cheers": ("gb", "gb/leeds", ""), "thanks": ("us", "us/austin", "us/austin/travis")}
+CLUBS = {"yep": [f"y{n}" for n in range(6)], "indeed": [f"i{n}" for n in range(6)]}
+QUESTION, GIFT, PARTING = "is the build green ?", "here is your fix", "i am off now , see you"
+TINY = replace(preset("default", 0), steps=12, hidden_size=24, word_size=16, persona_size=8, batch_size=16)
+
+
+def examples(count, seed=0):
+    """Each club has its own yes, each place its own thanks, and everyone says goodbye alike."""
+    pick = random.Random(seed).choice
+    made = []
+    for _ in range(count):
+        yes, thanks = pick(list(CLUBS)), pick(list(PLACES))
+        replies = {QUESTION: (yes,), GIFT: (thanks, "mate"), PARTING: ("see", "you", pick(["soon", "later"]))}
+        post = pick(list(replies))
+        poster, replier = (Persona(pick(CLUBS[yes]), PLACES[thanks]) for _ in range(2))
+        made.append(Example(post, replies[post], poster, replier))
+    return made
+
+
+@cache
+def graphs():
+    pairs = [(one, other) for club in CLUBS.values() for one in club for other in club]
+    return Graphs.of(Interaction(kind="comment", user=one, target=other) for one, other in pairs)
+
+
+@cache
+def people():
+    return embed_people(graphs(), dimensions=8)
