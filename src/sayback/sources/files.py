@@ -1,4 +1,4 @@
-"""Presents a file, a folder or a zip as one list of files, each decompressed as it is read."""
+"""Presents a file, a folder or a zip as one list of files, which are read in place."""
 
 import bz2
 import gzip
@@ -31,7 +31,15 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": zstd.open,
 }
-_READ_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstd.ZstdError)
+_READ_ERRORS = (
+    OSError,
+    EOFError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    UnicodeDecodeError,
+)
 
 
 class Unreadable(SaybackError):
@@ -57,15 +65,10 @@ class File:
             with decompress(stream) if decompress else stream as content:
                 yield content
 
-    def read(self, *, limit: int) -> bytes | None:
-        """The whole content, or None if it is longer than `limit`."""
-        if self.size > limit:
-            return None
-        content = bytearray()
-        with self.open() as stream:
-            while len(content) <= limit and (part := stream.read(2**16)):
-                content += part
-        return bytes(content) if len(content) <= limit else None
+    def read(self) -> bytes:
+        """The bytes as they are stored, and never more than `size` of them."""
+        with _reading(self.label), self.open_raw() as raw:
+            return raw.read(self.size)
 
 
 class _Counted(io.RawIOBase):
@@ -114,9 +117,13 @@ def _on_disk(path: Path) -> list[File]:
     else:
         places = {path: _place(path.name)}
     return [
-        File(place, str(each), each.stat().st_size, partial(each.open, "rb"))
+        File(place, str(each), each.stat().st_size, partial(_open_bytes, each))
         for each, place in places.items()
     ]
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _in_zip(archive: zipfile.ZipFile, path: Path) -> list[File]:
@@ -128,6 +135,8 @@ def _in_zip(archive: zipfile.ZipFile, path: Path) -> list[File]:
         place = _place(name)
         if not name.endswith("/") and not _is_litter(place):
             files.append(File(place, f"{place} in {path}", member.file_size, partial(archive.open, member)))
+    if files and all(file.path.suffix.lower() == ".zip" for file in files):
+        raise SaybackError(f"{path} holds another zip. Unpack it and import the zip inside.")
     return files
 
 
@@ -156,5 +165,5 @@ def _reading(label: str) -> Iterator[None]:
         raise Unreadable(f"{label} may not be read by this user. Check its permissions.") from error
     except NotImplementedError as error:
         raise Unreadable(f"{label} is zipped in an unusual way. Unpack it and import the folder.") from error
-    except (*_READ_ERRORS, UnicodeDecodeError) as error:
+    except _READ_ERRORS as error:
         raise Unreadable(f"{label} is damaged or cut short. Download or export it again.") from error

@@ -1,25 +1,29 @@
 """Sayback's own format: one JSON object a line."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from sayback.errors import SaybackError, first_fault
+from sayback.errors import SaybackError
 from sayback.events import Interaction
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
 from sayback.sources.export import Found, Skipped
 from sayback.sources.files import File
-from sayback.sources.parsing import BadJson, parse_json
+from sayback.sources.parsing import BadJson, parse_json, reason_for
 
 MAX_LINE = 8 * 2**20
 # A longer line is skipped, but one that runs on this far is no record at all.
 MAX_SKIPPED_LINE = 128 * 2**20
 LINES_TO_RECOGNISE = 1_000
 
+_UNIX_TIME = re.compile(r"\d{9,}(\.\d+)?")
 _MESSAGE = TypeAdapter(Message)
 _INTERACTION = TypeAdapter(Interaction)
 _MESSAGE_KEYS = {"id", "channel", "text"}
@@ -90,7 +94,7 @@ def _read(line: bytes, where: str) -> Message | Interaction | Skipped:
     except BadJson as error:
         return Skipped(str(error), where)
     except ValidationError as error:
-        return Skipped(first_fault(error), where)
+        return Skipped(reason_for(error), where)
 
 
 def _record(given: dict[str, Any]) -> Message | Interaction:
@@ -99,6 +103,11 @@ def _record(given: dict[str, Any]) -> Message | Interaction:
         for key, value in given.items()
         if value is not None and not (value == "" and key in _NEVER_BLANK)
     }
+    for key in ("time", "edited"):
+        # pydantic lacks some ISO 8601 forms, and would take "20240314" for a count of seconds.
+        if isinstance(time := fields.get(key), str) and not _UNIX_TIME.fullmatch(time):
+            with suppress(ValueError):
+                fields[key] = datetime.fromisoformat(time.strip())
     if _is_interaction(fields):
         return _INTERACTION.validate_python(fields)
     if fields.get("deleted") is True:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+_ANY_MARKUP = re.compile(r"[<>&*_~\0]")
 _REFERENCE = r"<(?P<target>(?:[@#!]|[A-Za-z][\w+.-]*:)[^<>|]*)(?:\|(?P<label>[^<>]*))?>"
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _ENTITY = re.compile("|".join(_ENTITIES))
@@ -37,6 +38,8 @@ class Markup:
 
     def render(self, source: str) -> Rendered:
         """Emphasis goes, code keeps its backticks, and each quoted line starts with "> "."""
+        if not _ANY_MARKUP.search(source):
+            return Rendered(source.strip(), ())
         source = source.replace(_HELD, "")
         held = (match[0] for match in _VERBATIM.finditer(source))
         outline = _ENTITY.sub(self._show, _without_emphasis(_VERBATIM.sub(_HELD, source)))

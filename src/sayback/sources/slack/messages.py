@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 
 from pydantic import ValidationError
 
-from sayback.errors import first_fault
 from sayback.message import MAX_TEXT, Message
 from sayback.sources.export import Skipped
 from sayback.sources.files import File
-from sayback.sources.parsing import BadJson
+from sayback.sources.parsing import BadJson, reason_for
 from sayback.sources.slack.shapes import Edited, Post, content_of, items_in, moment
 from sayback.sources.slack.workspace import Conversation, Workspace
 from sayback.text.emoji import show_emoji
@@ -23,18 +23,23 @@ _JOINS = {"channel_join", "channel_leave", "group_join", "group_leave"}
 _CHANGES = ("message_changed", "message_deleted")
 _DELETED = "tombstone"
 _FILE_PREAMBLE = re.compile(
-    r"<@[^<>]+> (?:(?:uploaded|shared) a file:|commented on <@[^<>]+>['’]s? file) "
+    r"<@(?P<author>\w{1,32})(?:\|[^<>]*)?> "
+    r"(?:(?:uploaded|shared) a file:|commented on <@[^<>]+>['’]s? file) "
     r"<[^<>]*>(?: and commented)?[:.]?"
 )
+
+Load = Callable[[File], bytes]
 
 
 def read_conversation(
     workspace: Workspace, conversation: Conversation, days: Sequence[File], advance: Callable[[int], None]
 ) -> Iterator[Message | Skipped]:
-    changes = _latest_changes(days)
+    # The days are gone through twice, so those of a conversation of ordinary size stay in memory.
+    load: Load = cache(_load) if sum(day.size for day in days) <= MAX_DAY_FILE else _load
+    changes = _latest_changes(days, load)
     for day in days:
         where = str(day.path)
-        for post in _posts(day):
+        for post in _posts(day, load):
             if isinstance(post, Skipped):
                 yield post
                 continue
@@ -50,9 +55,13 @@ def read_conversation(
         yield _read(change, workspace, conversation, where)
 
 
-def _posts(day: File) -> Iterator[Post | Skipped]:
+def _load(day: File) -> bytes:
+    return content_of(day, limit=MAX_DAY_FILE)
+
+
+def _posts(day: File, load: Load) -> Iterator[Post | Skipped]:
     try:
-        items = items_in(content_of(day, limit=MAX_DAY_FILE))
+        items = items_in(load(day))
     except BadJson as error:
         yield Skipped(f"day file is {error}", str(day.path))
         return
@@ -60,25 +69,23 @@ def _posts(day: File) -> Iterator[Post | Skipped]:
         try:
             yield Post.model_validate(item)
         except ValidationError as error:
-            yield Skipped(
-                first_fault(error) if isinstance(item, dict) else "not a JSON object", str(day.path)
-            )
+            yield Skipped(reason_for(error), str(day.path))
 
 
-def _latest_changes(days: Sequence[File]) -> dict[str, tuple[Post, str]]:
+def _latest_changes(days: Sequence[File], load: Load) -> dict[str, tuple[Post, str]]:
     """Edits and deletions are filed under the day that they happened, so they are gathered first."""
     latest: dict[str, tuple[Post, str]] = {}
-    for day in filter(_mentions_changes, days):
-        for post in _posts(day):
+    for day in (day for day in days if _mentions_changes(day, load)):
+        for post in _posts(day, load):
             if isinstance(post, Post) and post.subtype in _CHANGES and (outcome := _outcome(post)):
                 earlier, _ = latest.get(outcome.ts, (outcome, None))
                 latest[outcome.ts] = _changed(earlier, outcome), str(day.path)
     return latest
 
 
-def _mentions_changes(day: File) -> bool:
+def _mentions_changes(day: File, load: Load) -> bool:
     with suppress(BadJson):  # It is reported when the day's messages are read.
-        content = content_of(day, limit=MAX_DAY_FILE)
+        content = load(day)
         return any(subtype.encode("ascii") in content for subtype in _CHANGES)
     return False
 
@@ -139,7 +146,7 @@ def _read(post: Post, workspace: Workspace, conversation: Conversation, where: s
             reactions=_reactions(post, workspace),
         )
     except ValidationError as error:
-        return Skipped(first_fault(error), where)
+        return Skipped(reason_for(error), where)
 
 
 def _author_and_words(post: Post) -> tuple[str | None, str]:
@@ -148,8 +155,7 @@ def _author_and_words(post: Post) -> tuple[str | None, str]:
     if post.subtype == "file_comment" and post.comment and post.comment.comment:
         return post.comment.user or post.user, post.comment.comment
     if preamble := _FILE_PREAMBLE.match(text):
-        named = text[2 : text.index(">")].partition("|")[0]
-        return post.user or named, text[preamble.end() :].lstrip()
+        return post.user or preamble["author"], text[preamble.end() :].lstrip()
     return post.user, text
 
 

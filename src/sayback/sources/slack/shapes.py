@@ -117,13 +117,12 @@ def moment(seconds: str | float) -> datetime:
 
 
 def content_of(file: File, *, limit: int) -> bytes:
+    if file.size > limit:
+        raise BadJson(f"larger than {limit // 2**20} MB")
     try:
-        content = file.read(limit=limit)
+        return file.read()
     except Unreadable as error:
         raise BadJson("damaged or unreadable") from error
-    if content is None:
-        raise BadJson(f"larger than {limit // 2**20} MB")
-    return content
 
 
 def items_in(content: bytes) -> list[Any]:

@@ -10,12 +10,12 @@ from pathlib import PurePosixPath
 
 from pydantic import ValidationError
 
-from sayback.errors import SaybackError, first_fault
+from sayback.errors import SaybackError
 from sayback.events import Channel, Person
 from sayback.message import MAX_NAME
 from sayback.sources.export import Skipped
 from sayback.sources.files import File
-from sayback.sources.parsing import BadJson
+from sayback.sources.parsing import BadJson, reason_for
 from sayback.sources.slack.markup import Markup
 from sayback.sources.slack.shapes import Listing, Post, Profile, User, content_of, items_in, moment
 
@@ -68,7 +68,7 @@ class Workspace:
                     else:
                         self._add_conversation(Listing.model_validate(item), file.path)
                 except ValidationError as error:
-                    yield Skipped(first_fault(error), str(file.path))
+                    yield Skipped(reason_for(error), str(file.path))
         self._find_outsiders()
 
     def conversation_in(self, folder: PurePosixPath) -> Conversation:
@@ -132,7 +132,7 @@ class Workspace:
             )
 
     def without_bots(self, users: Sequence[str]) -> tuple[str, ...]:
-        return tuple(user for user in dict.fromkeys(users) if user not in self._bots)
+        return tuple(user for user in dict.fromkeys(users) if user not in self._bots) if users else ()
 
     def _add_user(self, user: User) -> None:
         self._users[user.id] = user

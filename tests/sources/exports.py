@@ -1,0 +1,33 @@
+"""Builds and reads small exports for the tests of sources."""
+
+import io
+import zipfile
+from contextlib import contextmanager
+
+from sayback.progress import SILENT, Progress
+from sayback.sources import open_export
+
+
+def read(path, progress=SILENT):
+    with open_export(path) as export:
+        return list(export.records(progress))
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+class Tally(Progress):
+    total = done = 0
+
+    @contextmanager
+    def step(self, name, total=None):
+        self.total = total
+        yield self._advance
+
+    def _advance(self, done):
+        self.done += done
