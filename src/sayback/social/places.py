@@ -25,7 +25,17 @@ CITY_KM = 25.0
 # Further than this from any town is open sea or ice.
 WILDERNESS_KM = 300.0
 # Names in common use that neither table of countries has.
-OTHER_COUNTRY_NAMES = {"usa": "us", "united states of america": "us", "uk": "gb", "great britain": "gb"}
+OTHER_COUNTRY_NAMES = {
+    "czechia": "cz",
+    "great britain": "gb",
+    "north korea": "kp",
+    "south korea": "kr",
+    "turkiye": "tr",
+    "uae": "ae",
+    "uk": "gb",
+    "united states of america": "us",
+    "usa": "us",
+}
 # A zone's name that is not in the table, such as "Etc/GMT+5" or "UTC", names no place.
 ZONE = re.compile(r".*/|(utc|gmt)\b", re.IGNORECASE)
 

@@ -6,7 +6,7 @@ from sayback.arrays import Floats, Ints
 from sayback.training.compiled import compiled
 
 NEGATIVES = 5
-FIRST_RATE, LAST_RATE = 0.025, 0.0001
+FIRST_RATE, LAST_RATE = 0.04, 0.0001
 NOISE_POWER = 0.75
 NOISE_SLOTS_PER_NODE = 32
 # word2vec's threshold for thinning out frequent words, as a multiple of the mean number of visits.
@@ -38,7 +38,14 @@ class SkipGram:
         self._seen += walks.size
 
     def vectors(self) -> Floats:
-        return self._inputs * self._visited[:, None]
+        """Input plus output vectors, centred, and zero for a node that no walk visits.
+
+        The sum is close for nodes that are linked, as well as for those that share neighbours.
+        Centring removes the one direction that all nodes share, which would swamp their cosines.
+        """
+        both = self._inputs + self._outputs
+        vectors: Floats = (both - both[self._visited].mean(axis=0)) * self._visited[:, None]
+        return vectors
 
 
 @compiled
