@@ -22,7 +22,7 @@ _PASSWORD = (
     r"pass[ _-]?(?:words?|phrase|code|key)|passwd|passwort|pwd?|psw|pswd|p/w|psk|"
     r"(?:wi-?fi|wlan|wpa2?|network|api|access|secret|licen[cs]e|product|recovery|encryption)[ _-]?key|"
     r"(?:wi-?fi|wlan|admin|root|my|the)[ _-]pass|(?:wi-?fi|door|gate|alarm|safe|access|entry|secret) code|"
-    r"(?:client|app|api)[ _-]?secret|(?:seed|recovery|secret) (?:phrase|words?)|mnemonic|"
+    r"(?:client|app|api)[ _-]?secret|(?:seed|recovery|secret) (?:phrase|words?)|mnemonic|code ?word|"
     r"contrase[ñn]a|clave|senha|palavra-passe|mot de passe|mdp|kennwort|wachtwoord|has[łl]o|l[öo]senord|"
     r"[şs]ifre\w{0,3}|парол[ьяие]\w?|密码|密碼|パスワード|비밀번호"
 )
@@ -37,9 +37,10 @@ _LABEL = re.compile(
     rf"(?:{_EDGE}|(?=passw))(?:(?P<password>{_PASSWORD})|{_CREDENTIAL}|{_CODE})(?![a-zа-яé}}])"
 )
 _IS_CODE = re.compile(rf"(?:{_CODE})$")
+_IS_LOGIN = re.compile(r"log|cred|wi-?fi")
 _LABEL_HINT = re.compile(
     r"pass|pw|ps[wk]|p/w|key|cod|kod|secret|phrase|word|mnemonic|contrase|clave|senha|mdp|wort|woord|has[łl]o|"
-    r"senord|ifre|token|log ?in|cred|bearer|wi-?fi|pin|otp|2fa|mfa|cv[vc]|combi|combo|lock|verif|ssn|number|"
+    r"senord|ifre|token|log ?in|cred|bearer|wi-?fi|pin|otp|2fa|mfa|cv[vc]|combi|combo|lock|verif|ssn|iban|number|"
     r" no|парол|ключ|токен|код|пин|码|碼|パス|비밀"
 )
 _LINK = re.compile(
@@ -49,12 +50,21 @@ _LINK = re.compile(
 )
 _QUOTED = re.compile(r"""["'`“‘«][^\n]{1,200}?["'`”’»](?!\w)""")
 _CHUNK = re.compile(r"\S+")
-_NAMED_AFTER = re.compile(r"(\S+) (?:is|as) (?:the|my|your|our) (?:[\w-]+ ){0,2}$")
+_LAST_WORD = re.compile(r" [^\s?]{4,60}(?:\n|\Z)")
+_NAMED_BEFORE = re.compile(r"(\S+) (?:is|as) (?:the|my|your|our) (?:[\w-]+ ){0,2}$")
 _DIGITS = re.compile(r"(?<![\w.:/#$£€])\d(?:[ -]?\d){2,17}(?![\w%]|[.:/,]\d)")
+_LIKELY_CODE = re.compile(
+    rf"(?!(?:19|20)\d\d\b|\d{{3}}\b(?![ -]\d{{3}})|\d\d?-\d\d?\b(?!-)){_DIGITS.pattern}"
+)
 _HARMLESS_CODE = re.compile(
-    r"(?:error|status|exit|return|response|http|zip|post|postal|area|country|source|of|with|my|this) $"
+    r"(?:error|status|exit|exited with|return|response|http|zip|post|postal|area|country|source|lines of) $"
 )
 _TRIM = ".,;:?()[]<>\"'`“”‘’«»*"
+
+_MIXED = re.compile(r"[^\W\d_][-_!]?\d|\d[-_]?[^\W\d_]{3}|\w[!@#$%^&*]+\w|[^\W\d_]{2,}(?:-[^\W\d_]{3,}){2}")
+_TERM = re.compile(
+    r"(?:sha|md|aes|rsa|base|utf|oauth|wpa|x|v|ipv|pbkdf|argon|win|python|html|pkcs)-?[\d.]+\w?|1password"
+)
 
 _KEY_BLOCK = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]+-----|\Z)", re.S
@@ -77,9 +87,9 @@ _TWO_DIGITS = re.compile(r"\d\d")
 _BARE_CODE = re.compile(r"\s*+(\d{6,8}|\d{3}[ -]\d{3})[.!]?\s*")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b")
 _CARD = re.compile(r"(?<![\w.])(?=(\d{13,19}|\d{4}(?:[ .-]\d{4}){3}|\d{4}[ -]\d{6}[ -]\d{4,5})(?!\w))")
-_NUMBER = re.compile(r"(?<![\w+$£€#])(?<!\d[.:,-])\(?\+?\d(?:[ .()\u00a0–-]{0,2}\d){6,40}+(?![\w%]|:\d)")
+_NUMBER = re.compile(r"(?<![\w+$£€#@])(?<!\d[.:,-])\(?\+?\d(?:[ .()\u00a0–-]{0,2}\d){6,40}(?![\w%]|:\d)")
 _NOT_A_PHONE = re.compile(
-    r"(?:19|20)\d\d[.-]\d\d?[.-]\d\d?(?:\s.*)?|\d\d?[.-]\d\d?[.-](?:19|20)\d\d|\d{1,3}(?:\.\d{1,3}){3}|\d+\.\d+|"
+    r"\(?(?:19|20)\d\d[.-]\d\d?[.-]\d\d?(?:\s.*)?|\d\d?[.-]\d\d?[.-](?:19|20)\d\d|\d{1,3}(?:\.\d{1,3}){3}|\d+\.\d+|"
     r"\d{1,3}(?:[ .]\d{3})*[ .]000|(?:19|20)\d\d ?[ –-] ?(?:19|20)\d\d|(?:\d )+\d\d?(?: \d\d)*"
 )
 _PHONE_SHAPE = re.compile(r"(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}|\d{3}-\d\d-\d{4}")
@@ -93,12 +103,14 @@ _REGIONS = ("US", "GB", "DE", "FR", "ES", "BR", "RU", "IN", "CN", "AU", "SG")
 
 _ASKING = re.compile(
     r"\b(?:what|whats|which|send|give|tell|share|text|dm|remind|read|need|know|have|got|remember|forgot|"
-    r"cu[aá]l|dame|p[aá]same|qual|manda|quel|quoi|donne|wie|was ist|schick|какой|скинь|скажи|дай|пришли)\b"
-    r"(?!\s(?:is wrong|does|do|if|kind|type))[^.!?\n]{0,40}$"
+    r"get|lend|cu[aá]l|dame|p[aá]same|qual|manda|quel|quoi|donne|wie|was ist|schick|"
+    r"какой|скинь|скажи|дай|пришли)\b[^.!?\n]{0,40}$"
 )
 _ASKED_FOR = re.compile(
     rf"\b(?:{_PASSWORD}|otp|2fa|pin|cv[vc]|iban|token|credentials|creds|(?:the|your) (?:combination|login)|"
-    r"(?:the|your|that|digit|verification|security|login|sms) code(?! (?:review|base|for this|does|is|looks))|"
+    r"(?:digit|verification|security|confirmation|login|sms) code|"
+    r"(?:the|your|that|what) code(?= ?(?:[?.!]|$)| (?:for the|to the|again|please|pls|did you|(?:you|i|we|they) "
+    r"(?:just )?(?:got|sent|received|texted)|from the (?:text|sms|app|e?mail)))|"
     r"(?:your|ur|his|her|their|phone|card|account) number|c[óo]digo|код)\b"
 )
 
@@ -120,7 +132,7 @@ def has_secret(text: str) -> bool:
 def asks_for_secret(text: str) -> bool:
     """Whether the answer to this message may be a secret that carries no label."""
     lower = text.lower()
-    if not _LABEL_HINT.search(lower) and "iban" not in lower:
+    if not _LABEL_HINT.search(lower):
         return False
     return any(
         _ASKING.search(lower, max(0, found.start() - 50), found.start())
@@ -150,19 +162,24 @@ def _labelled(text: str, lower: str, label: re.Match[str]) -> Iterator[Span]:
     start, end = label.span()
     before = max(0, start - 40)
     is_password = bool(label["password"])
-    is_code = bool(_IS_CODE.match(label[0])) and not _HARMLESS_CODE.search(lower, before, start)
-    if is_password or is_code:
-        yield from (found.span() for found in _near(_DIGITS, text, label))
+    if label[0] == "code" and _HARMLESS_CODE.search(lower, before, start):
+        return
+    if is_password or _IS_CODE.match(label[0]):
+        digits = _LIKELY_CODE if label[0] == "code" else _DIGITS
+        yield from (found.span() for found in _near(digits, text, label))
     if link := _LINK.match(lower, end):
-        yield from _value(text, link.end(), any_word=is_password)
-    if is_password:
+        is_stated = bool(link["sign"]) and label[0] not in ("code", "key")
+        is_phrase = is_password and (is_stated or "phrase" in label[0])
+        yield from _value(text, link.end(), any_word=is_password or is_stated, whole_clause=is_phrase)
+    elif text[end : end + 1] == " " and label[0] != "code":
+        yield from _value(text, end + 1, any_word=is_password and bool(_LAST_WORD.match(text, end)))
+    if is_password or _IS_LOGIN.match(label[0]):
         nearby = (_trimmed(found) for found in _near(_CHUNK, text, label))
         yield from (span for span in nearby if _looks_secret(text[slice(*span)]))
-        named = _NAMED_AFTER.search(lower, before, start)
-        if named and named[1].strip(_TRIM) not in _ORDINARY and SECRET not in named[1]:
+    if is_password and (named := _NAMED_BEFORE.search(lower, before, start)):
+        word = named[1].strip(_TRIM)
+        if word not in _ORDINARY and SECRET not in word:
             yield named.span(1)
-    elif label[0] != "code" and not link and text[end : end + 1] == " ":
-        yield from _value(text, end + 1, any_word=False)
 
 
 def _near(pattern: re.Pattern[str], text: str, label: re.Match[str]) -> Iterator[re.Match[str]]:
@@ -175,19 +192,19 @@ def _near(pattern: re.Pattern[str], text: str, label: re.Match[str]) -> Iterator
             yield found
 
 
-def _value(text: str, start: int, *, any_word: bool) -> Iterator[Span]:
-    """The value that starts here. A passphrase runs on to the next grammar word or punctuation."""
+def _value(text: str, start: int, *, any_word: bool, whole_clause: bool = False) -> Iterator[Span]:
+    """The value that starts here. One of plain words runs on to punctuation or a word of grammar."""
     if quoted := _QUOTED.match(text, start):
         if SECRET not in quoted[0] and (any_word or _looks_secret(quoted[0][1:-1])):
             yield quoted.span()
         return
     run: list[Span] = []
-    for chunk in _CHUNK.finditer(text, start, start + 300):
+    for chunk in _CHUNK.finditer(text, start, start + 200):
         span = _trimmed(chunk)
-        word = text[slice(*span)]
-        if not run and word.lower() in _FILLERS:
+        word = text[slice(*span)].lower().replace("’", "'")
+        if not run and word in _FILLERS:
             continue
-        if SECRET in word or word.lower().replace("’", "'") in _GRAMMAR or not any(map(str.isalnum, word)):
+        if SECRET in word or not any(map(str.isalnum, word)) or (word in _GRAMMAR and not whole_clause):
             break
         if not run and (_looks_secret(word) or (word.isdigit() and len(word) > 3)):
             yield span
@@ -197,20 +214,14 @@ def _value(text: str, start: int, *, any_word: bool) -> Iterator[Span]:
         run.append(span)
         if span[1] < chunk.end() or text[chunk.end() : chunk.end() + 1] == "\n" or word.endswith("!"):
             break
-    described = run and text[slice(*run[0])].lower().rstrip("!") in _ORDINARY
-    if run and (not described or len(run) > 3):
+    is_plain = [text[slice(*span)].lower().rstrip("!") in _ORDINARY for span in run]
+    if not all(is_plain) and (not is_plain[0] or len(run) > 2):
         yield run[0][0], run[-1][1]
 
 
 def _trimmed(chunk: re.Match[str]) -> Span:
     start = chunk.end() - len(chunk[0].lstrip(_TRIM))
     return start, start + len(chunk[0].strip(_TRIM))
-
-
-_MIXED = re.compile(r"[^\W\d_][-_!]?\d|\d[-_]?[^\W\d_]{3}|\w[!@#$%^&*]+\w|[^\W\d_]{2,}(?:-[^\W\d_]{3,}){2}")
-_TERM = re.compile(
-    r"(?:sha|md|aes|rsa|base|utf|oauth|wpa|x|v|ipv|pbkdf|argon|win|python|html|pkcs)-?[\d.]+\w?|1password"
-)
 
 
 def _looks_secret(word: str) -> bool:
@@ -255,8 +266,11 @@ def _is_phone(number: str, *, cued: bool) -> bool:
         return False
     if cued or _PHONE_SHAPE.fullmatch(number):
         return True
-    if not 8 <= sum(map(str.isdecimal, number)) <= 14:
+    length = sum(map(str.isdecimal, number))
+    if not 8 <= length <= 14:
         return False
+    if length > 9 and number.lstrip("(").startswith("0"):  # A trunk prefix, as most countries write it.
+        return True
     import phonenumbers  # Slow to load, and few messages get this far.
 
     try:
