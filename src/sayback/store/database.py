@@ -2,12 +2,12 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, column, create_engine, event, inspect, select, table
+from sqlalchemy import URL, Connection, Table, column, create_engine, event, insert, inspect, select, table
 from sqlalchemy.exc import DBAPIError
 
 from sayback.errors import SaybackError
@@ -135,6 +135,12 @@ def writing(connection: Connection) -> Iterator[None]:
     with connection.begin():
         connection.exec_driver_sql("BEGIN IMMEDIATE")
         yield
+
+
+def insert_many(connection: Connection, into: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Hand whole rows straight to the driver, which is twice as fast as naming their values."""
+    if rows:
+        connection.exec_driver_sql(str(insert(into).compile(connection)), rows)
 
 
 def _create_privately(path: Path) -> None:

@@ -1,16 +1,25 @@
 """Applying an erasure to what is stored."""
 
+from collections.abc import Iterator
+
 from sqlalchemy import ColumnElement, Connection, Table, delete, select, update
 
 from sayback.errors import SaybackError
 from sayback.events import Erasure, Feedback
 from sayback.message import Message
+from sayback.store.database import insert_many
 from sayback.store.forgotten import Forgotten
 from sayback.store.live import SET_MESSAGE, SET_RECORD, Writer
 from sayback.store.queries import IS_LIVE, row_columns
-from sayback.store.rows import COUNTABLE, ERASED, KINDS, MessageRow, RecordRow, decode, encode, quoted
-from sayback.store.tables import messages, records
+from sayback.store.rows import COUNTABLE, ERASED, KINDS, MessageRow, RecordRow, decode, encode, parse, quoted
+from sayback.store.tables import erased_participants, messages, records
 from sayback.text.tokens import words
+
+_EMPTIED = {
+    field: value
+    for field, value in MessageRow("", "", ERASED, None)._asdict().items()
+    if field not in ("channel", "id", "at")
+}
 
 
 def erase(connection: Connection, erasure: Erasure) -> int:
@@ -18,16 +27,16 @@ def erase(connection: Connection, erasure: Erasure) -> int:
     covered = _covered(erasure)
     forgotten = Forgotten([erasure])
     _erase_echoes(connection, covered)
-    emptied = MessageRow("", "", ERASED, None)._asdict()
-    emptied = {field: value for field, value in emptied.items() if field not in ("channel", "id", "at")}
+    _keep_participants(connection, _participants(connection, covered))
     # The keys stay, to refuse a later copy that does not name its author.
-    count = connection.execute(update(messages).where(covered, IS_LIVE).values(emptied)).rowcount
+    count = connection.execute(update(messages).where(covered, IS_LIVE).values(_EMPTIED)).rowcount
     if erasure.user:
         _erase_traces(connection, erasure.user, forgotten)
-    elif erasure.message is None:
+        _erase_records(connection, erasure.user, forgotten)
+    elif erasure.channel and not erasure.message:
         connection.execute(delete(messages).where(covered))
-    if erasure.message is None:
-        _erase_records(connection, erasure.user or erasure.channel or "", forgotten)
+        connection.execute(delete(erased_participants).filter_by(channel=erasure.channel))
+        _erase_records(connection, erasure.channel, forgotten)
     Writer(connection).activity(RecordRow(KINDS[Erasure], COUNTABLE, encode(erasure)))
     return count
 
@@ -62,21 +71,45 @@ def _erase_echoes(connection: Connection, covered: ColumnElement[bool]) -> None:
     from sayback.text.prepare import prepare
 
     echoes: set[int] = set()
-    for body in connection.scalars(select(messages.c.body).where(covered, IS_LIVE)):
-        text = decode(Message, body).text
-        for said in {tuple(words(text)), tuple(words(prepare(text)))} - {()}:
+    for message in _read(connection, covered):
+        for said in {tuple(words(message.text)), tuple(words(prepare(message.text)))} - {()}:
             for length in lengths:
                 echoes.update(shown_in.pop(said[:length], ()))
     if echoes:
         connection.execute(SET_RECORD, [{"target": seq, "body": None} for seq in echoes])
 
 
+def _participants(connection: Connection, covered: ColumnElement[bool]) -> set[tuple[str, str]]:
+    found: set[tuple[str, str]] = set()
+    for message in _read(connection, covered):
+        people = (message.author, *message.to, *(message.audience or ()))
+        found.update((message.channel, person) for person in people if person)
+    return found
+
+
+def _keep_participants(connection: Connection, found: set[tuple[str, str]]) -> None:
+    known = {(row.channel, row.person) for row in connection.execute(select(erased_participants))}
+    insert_many(connection, erased_participants, sorted(found - known))
+
+
+def _read(connection: Connection, which: ColumnElement[bool]) -> Iterator[Message]:
+    for body in connection.scalars(select(messages.c.body).where(which, IS_LIVE)):
+        yield decode(Message, body)
+
+
 def _erase_traces(connection: Connection, person: str, forgotten: Forgotten) -> None:
     """Take a person out of other people's messages."""
     naming = select(messages.c.seq, *row_columns(messages)).where(mentions(messages, person))
-    for seq, *fields in connection.execute(naming).all():
-        if kept := forgotten.screen_message(MessageRow(*fields)):
-            connection.execute(SET_MESSAGE, {"target": seq, **kept._asdict()})
+    changes, addressed = [], set()
+    for seq, *fields in connection.execute(naming):
+        row = MessageRow(*fields)
+        if (kept := forgotten.screen_message(row)) and kept != row:
+            changes.append({"target": seq, "body": kept.body})
+            if person in parse(row.body).get("to", ()):
+                addressed.add((row.channel, person))
+    if changes:
+        connection.execute(SET_MESSAGE, changes)
+    _keep_participants(connection, addressed)
 
 
 def _erase_records(connection: Connection, id_: str, forgotten: Forgotten) -> None:

@@ -57,7 +57,7 @@ def _publish(connection: Connection, *, source: str, now: int) -> Counter[str]:
         entry = {"first_position": start + 1, "last_position": end, "source": name, "at": now}
         connection.execute(insert(imports), entry)
     kinds = select(log.c.kind, func.count()).where(log.c.position > start).group_by(log.c.kind)
-    logged = Counter({kind: count for kind, count in connection.execute(kinds)})  # noqa: C416
+    logged = Counter(dict(connection.execute(kinds).all()))
     counts = Counter({result: logged[kind] for result, kind in LOGGED.items()})
     counts["interactions"] = logged[KINDS[Interaction]]
     counts["erased"] = connection.execute(
@@ -70,10 +70,9 @@ def _publish_profiles(connection: Connection, now: int) -> None:
     staged = staged_records.c
     first = func.min(staged.arrival).over(partition_by=[staged.kind, staged.key])
     copies = select(staged_records).where(staged.kind.in_(PROFILES)).order_by(first, staged.arrival)
-    writer = Writer(connection)
     with connection.execute(copies) as result:
-        for (kind, key), rows in groupby(result, lambda row: (row.kind, row.key)):
-            writer.profile(kind, key, (row.body for row in rows), now=now)
+        groups = groupby(result, lambda row: (row.kind, row.key))
+        Writer(connection).profiles(((key, [row.body for row in rows]) for key, rows in groups), now=now)
 
 
 def _publish_new_messages(connection: Connection) -> None:

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from typing import Any
 from uuid import uuid4
 
 from sqlalchemy import Connection, bindparam, insert, select, update
@@ -11,9 +12,21 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from sayback.events import Channel, Interaction, Person
 from sayback.store import queries
 from sayback.store.merge import LOGGED, Changes, Stamped, merge_messages, merge_profiles, outcome
-from sayback.store.rows import COUNTABLE, KINDS, TYPES, MessageRow, RecordRow, decode, encode, micros, parse
+from sayback.store.rows import (
+    COUNTABLE,
+    KINDS,
+    TYPES,
+    MessageRow,
+    RecordRow,
+    batches,
+    decode,
+    encode,
+    micros,
+    parse,
+)
 from sayback.store.tables import log, messages, records
 
+Key = tuple[str, str]
 PROFILES = (KINDS[Channel], KINDS[Person])
 
 _LOG = insert(log)
@@ -22,6 +35,7 @@ SET_MESSAGE = update(messages).where(messages.c.seq == bindparam("target"))
 _ADD_RECORD = insert(records)
 SET_RECORD = update(records).where(records.c.seq == bindparam("target"))
 _RECORD = select(records).where(records.c.kind == bindparam("kind"), records.c.key == bindparam("key"))
+_PROFILES = select(records).where(records.c.kind.in_(PROFILES), records.c.key.in_(bindparam("keys")))
 
 
 class Writer:
@@ -34,8 +48,8 @@ class Writer:
     def add(self, rows: Sequence[MessageRow | RecordRow]) -> Changes:
         forgotten = queries.forgotten(self._connection)
         counts: Counter[str] = Counter()
-        profiles: dict[tuple[str, str], list[str]] = {}
-        copies: dict[tuple[str, str], MessageRow] = {}
+        profiles: dict[Key, list[str]] = {}
+        copies: dict[Key, MessageRow] = {}
         activity: list[RecordRow] = []
         for row in rows:
             if isinstance(row, RecordRow):
@@ -52,31 +66,32 @@ class Writer:
                 counts["unchanged"] += 1
             else:
                 copies[key] = copy
-        for (kind, id_), bodies in profiles.items():
-            self.profile(kind, id_, bodies)
+        self.profiles(profiles.items())
         self._messages(list(copies.values()), counts)
         for record in activity:
             if self.activity(record) and record.kind == KINDS[Interaction]:
                 counts["interactions"] += 1
         return Changes(**counts)
 
-    def profile(self, kind: str, key: str, bodies: Iterable[str], *, now: int | None = None) -> None:
-        """Merge copies of one channel or person. Those without `as_of` date from `now`."""
-        held = self._connection.execute(_RECORD, {"kind": kind, "key": key}).first()
-        merged = Stamped(parse(held.body), parse(held.stamps)) if held else Stamped({}, {})
-        if now is None:
-            # A live change must win even over an export from a clock that runs ahead.
-            now = max([micros(datetime.now(UTC)), *merged.stamps.values()])
-        for body in bodies:
-            merged = merge_profiles(merged, body, now=now)
-        body = encode(decode(TYPES[kind], json.dumps(merged.fields)))
-        values = {"kind": kind, "key": key, "body": body, "stamps": json.dumps(merged.stamps)}
-        if held is None:
-            self._connection.execute(_ADD_RECORD, {"seq": self._log(kind), **values})
-        elif (body, values["stamps"]) != (held.body, held.stamps):
-            self._connection.execute(SET_RECORD, {"target": held.seq, **values})
-            if body != held.body:
-                self._log(kind, held.seq)
+    def profiles(self, copies: Iterable[tuple[Key, list[str]]], *, now: int | None = None) -> None:
+        """Merge in the bodies given for each channel or person. Those without `as_of` date from `now`."""
+        for page in batches(copies):
+            found = self._connection.execute(_PROFILES, {"keys": [key for (_, key), _ in page]})
+            stored = {(row.kind, row.key): row for row in found}
+            added, changed, entries = [], [], []
+            for (kind, key), bodies in page:
+                held = stored.get((kind, key))
+                start = Stamped(parse(held.body), parse(held.stamps)) if held else Stamped({}, {})
+                merged = _merged_profile(kind, start, bodies, now)
+                if held is None or held.body != merged["body"]:
+                    entries.append(self._entry(kind, held.seq if held else None))
+                if held is None:
+                    added.append({"seq": self._position, "kind": kind, "key": key, **merged})
+                elif merged != {"body": held.body, "stamps": held.stamps}:
+                    changed.append({"target": held.seq, **merged})
+            for statement, values in (_ADD_RECORD, added), (SET_RECORD, changed), (_LOG, entries):
+                if values:
+                    self._connection.execute(statement, values)
 
     def activity(self, row: RecordRow) -> bool:
         """Add a record unless it is a repeat."""
@@ -111,7 +126,18 @@ class Writer:
 
     def _log(self, kind: str, ref: int | None = None) -> int:
         """Log a change to the row `ref`, or else a new row, whose `seq` this returns."""
-        self._position += 1
-        entry = {"position": self._position, "kind": kind, "ref": ref or self._position}
-        self._connection.execute(_LOG, entry)
+        self._connection.execute(_LOG, self._entry(kind, ref))
         return self._position
+
+    def _entry(self, kind: str, ref: int | None) -> dict[str, Any]:
+        self._position += 1
+        return {"position": self._position, "kind": kind, "ref": ref or self._position}
+
+
+def _merged_profile(kind: str, held: Stamped, bodies: list[str], now: int | None) -> dict[str, str]:
+    if now is None:
+        # A live change must win even over an export from a clock that runs ahead.
+        now = max([micros(datetime.now(UTC)), *held.stamps.values()])
+    for body in bodies:
+        held = merge_profiles(held, body, now=now)
+    return {"body": encode(decode(TYPES[kind], json.dumps(held.fields))), "stamps": json.dumps(held.stamps)}

@@ -67,6 +67,11 @@ def merge_messages(held: MessageRow, copy: MessageRow) -> MessageRow:
 def merge_profiles(held: Stamped, body: str, *, now: int) -> Stamped:
     """Add a copy of a channel or person to what is held. On a tie, the later arrival wins."""
     fields = parse(body)
+    # Bodies leave defaults out, but not being a guest is a statement like any other.
+    if "person" in fields:
+        fields.setdefault("guest", False)
+    if "guest" in held.stamps:
+        held = Stamped({"guest": False} | held.fields, held.stamps)
     as_of = _stamp(fields.pop("as_of")) if "as_of" in fields else now
     return _latest(held, Stamped(fields, dict.fromkeys(fields, as_of)), on_tie=lambda _, old, new: new)
 

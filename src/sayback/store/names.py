@@ -17,6 +17,7 @@ Names = dict[str, list[str]]
 
 
 def find_people(connection: Connection, name: str) -> dict[str, str]:
+    name = name.encode("utf-8", "replace").decode("utf-8")  # A command line can hold any bytes.
     known: Names = {
         person.person: [each for each in (person.name, *person.other_names) if each]
         for person in all_of(connection, Person)

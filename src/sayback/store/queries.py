@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table, and_, bindparam, func, or_, select, tuple_
+from sqlalchemy import Connection, FromClause, and_, bindparam, func, or_, select, tuple_
 
 from sayback.events import Deletion, Edit, Erasure, Event
 from sayback.message import Message
@@ -14,7 +14,7 @@ from sayback.store.tables import log, messages, records
 T = TypeVar("T")
 
 
-def row_columns(table: Table | Any) -> list[Any]:
+def row_columns(table: FromClause) -> list[Any]:
     """The columns that make a `MessageRow`, in its order."""
     return [table.c[field] for field in MessageRow._fields]
 

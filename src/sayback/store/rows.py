@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from hashlib import sha256
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -14,12 +14,14 @@ from sayback.events import Channel, Erasure, Feedback, Interaction, Person, Reco
 from sayback.message import Message
 
 T = TypeVar("T")
-Profile = Channel | Person
 Activity = Interaction | Feedback | Review
 
 LIVE, DELETED, ERASED = "live", "deleted", "erased"
 NO_THREAD = ""
 EARLIEST = -(2**62)
+# Starts the key of a record that can happen twice with the same content. Its writer completes the key.
+COUNTABLE = "each:"
+PAGE = 500
 KINDS: dict[type[Any], str] = {
     Channel: "channel",
     Person: "person",
@@ -29,6 +31,8 @@ KINDS: dict[type[Any], str] = {
     Erasure: "erasure",
 }
 TYPES = {kind: type_ for type_, kind in KINDS.items()}
+_ENCODED: list[type[Any]] = [Message, str, *KINDS]
+_ADAPTERS: dict[type[Any], TypeAdapter[Any]] = {type_: TypeAdapter(type_) for type_ in _ENCODED}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -60,18 +64,24 @@ class RecordRow(NamedTuple):
     body: str
 
 
+def batches(items: Iterable[T]) -> Iterator[list[T]]:
+    rest = iter(items)
+    while batch := list(islice(rest, PAGE)):
+        yield batch
+
+
 def micros(time: datetime | None) -> int:
     return EARLIEST if time is None else (time - _EPOCH) // _MICROSECOND
 
 
 def encode(record: Record | Erasure) -> str:
     """JSON with only the fields that the record states."""
-    return _adapter(type(record)).dump_json(record, exclude_defaults=True).decode("utf-8")
+    return _ADAPTERS[type(record)].dump_json(record, exclude_defaults=True).decode("utf-8")
 
 
 def decode(type_: type[T], body: str) -> T:
     try:
-        record: T = _adapter(type_).validate_json(body)
+        record: T = _ADAPTERS[type_].validate_json(body)
     except ValidationError:
         raise DamagedRow from None
     return record
@@ -86,7 +96,7 @@ def parse(stored: str | None) -> dict[str, Any]:
 
 def quoted(id_: str) -> str:
     """An id as it is spelled inside a body."""
-    return _adapter(str).dump_json(id_).decode("utf-8")
+    return _ADAPTERS[str].dump_json(id_).decode("utf-8")
 
 
 def message_row(message: Message, *, at: int | None, stamps: str | None = None) -> MessageRow:
@@ -124,11 +134,7 @@ def as_rows(records: Iterable[Record], *, now: datetime) -> Iterator[MessageRow 
                 yield RecordRow(KINDS[type(record)], key, encode(record))
 
 
-# Starts the key of a record that can happen twice with the same content. Its writer adds a suffix.
-COUNTABLE = "each:"
-
-
-def _key(record: Profile | Activity) -> str:
+def _key(record: Channel | Person | Activity) -> str:
     match record:
         case Channel():
             return record.channel
@@ -145,8 +151,3 @@ def _key(record: Profile | Activity) -> str:
 
 def _digest(record: Activity) -> str:
     return sha256(encode(record).encode("utf-8")).hexdigest()[:32]
-
-
-@cache
-def _adapter(type_: type) -> TypeAdapter[Any]:
-    return TypeAdapter(type_)

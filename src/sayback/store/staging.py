@@ -1,8 +1,7 @@
 """An import's waiting room: temporary tables, which vanish with their connection or process."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import (
     Column,
@@ -11,7 +10,6 @@ from sqlalchemy import (
     FromClause,
     Index,
     MetaData,
-    Row,
     Select,
     Table,
     Text,
@@ -24,14 +22,13 @@ from sqlalchemy import (
     update,
 )
 
+from sayback.store.database import insert_many
 from sayback.store.forgotten import Forgotten
 from sayback.store.merge import merge_messages, outcome
 from sayback.store.queries import row_columns
-from sayback.store.rows import MessageRow, RecordRow
+from sayback.store.rows import PAGE, MessageRow, RecordRow, batches
 from sayback.store.tables import Serial, log, message_columns, messages
 
-T = TypeVar("T")
-_PAGE = 500
 _WIDTH = len(MessageRow._fields)
 _temporary = MetaData()
 
@@ -67,27 +64,27 @@ def same_key(one: FromClause, other: FromClause) -> ColumnElement[bool]:
     return and_(one.c.channel == other.c.channel, one.c.id == other.c.id)
 
 
+def create(connection: Connection) -> None:
+    _temporary.create_all(connection, checkfirst=False)
+
+
 def stage(connection: Connection, rows: Iterable[MessageRow | RecordRow]) -> int:
     """Take in the rows without touching the store, and count the messages."""
     count = 0
-    for page in _batches(enumerate(rows, start=1)):
-        for table, type_ in (staged_messages, MessageRow), (staged_records, RecordRow):
-            values = [{"arrival": at, **row._asdict()} for at, row in page if isinstance(row, type_)]
-            if values:
-                connection.execute(insert(table), values)
-            count += len(values) if table is staged_messages else 0
+    for page in batches(enumerate(rows, start=1)):
+        copies = [(arrival, *row) for arrival, row in page if isinstance(row, MessageRow)]
+        others = [(arrival, *row) for arrival, row in page if isinstance(row, RecordRow)]
+        insert_many(connection, staged_messages, copies)
+        insert_many(connection, staged_records, others)
+        count += len(copies)
     return count
-
-
-def create(connection: Connection) -> None:
-    _temporary.create_all(connection, checkfirst=False)
 
 
 def screen(connection: Connection, forgotten: Forgotten) -> int:
     """Take out whatever has been forgotten, and count the messages refused."""
     refused = 0
     for page in _pages(connection, select(staged_messages), staged_messages):
-        rows = {row[0]: MessageRow(*row[1:]) for row in page}
+        rows = {row[0]: MessageRow._make(row[1:]) for row in page}
         kept = {at: forgotten.screen_message(row) for at, row in rows.items()}
         changed = {at: row._asdict() for at, row in kept.items() if row and row != rows[at]}
         dropped = [at for at, row in kept.items() if row is None]
@@ -135,7 +132,7 @@ def revise(connection: Connection, *, since: int | None = None) -> None:
         stale = stale.where(revised.c.seq.in_(touched))
         pairs = pairs.where(messages.c.seq.in_(touched))
     connection.execute(stale)
-    with connection.execute(pairs.execution_options(yield_per=_PAGE)) as result:
+    with connection.execute(pairs.execution_options(yield_per=PAGE)) as result:
         for page in result.partitions():
             connection.execute(insert(revised), [_revision(row[1], *_pair(row)) for row in page])
 
@@ -150,14 +147,11 @@ def _pair(row: Sequence[Any]) -> tuple[MessageRow, MessageRow]:
     return MessageRow(*row[-2 * _WIDTH : -_WIDTH]), MessageRow(*row[-_WIDTH:])
 
 
-def _batches(items: Iterator[T]) -> Iterator[list[T]]:
-    while batch := list(islice(items, _PAGE)):
-        yield batch
-
-
-def _pages(connection: Connection, query: Select[Any], table: FromClause) -> Iterator[Sequence[Row[Any]]]:
+def _pages(
+    connection: Connection, query: Select[*tuple[Any, ...]], table: FromClause
+) -> Iterator[Sequence[Any]]:
     """Page through a query that starts with `arrival`, leaving the table free to change in between."""
-    query = query.where(table.c.arrival > bindparam("after")).order_by(table.c.arrival).limit(_PAGE)
+    query = query.where(table.c.arrival > bindparam("after")).order_by(table.c.arrival).limit(PAGE)
     after = 0
     while page := connection.execute(query, {"after": after}).all():
         yield page

@@ -59,6 +59,14 @@ records = Table(
     Index("records_by_key", "kind", "key", unique=True),
 )
 
+# Who took part in a channel through messages that have been erased. See `Forgotten` for why it is kept.
+erased_participants = Table(
+    "erased_participants",
+    metadata,
+    Column("channel", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+)
+
 # Which stretch of the log each import wrote.
 imports = Table(
     "imports",

@@ -1,4 +1,4 @@
-"""Create the log, messages, records and imports."""
+"""Create the first tables."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Column, Integer, Text
@@ -41,6 +41,11 @@ def upgrade() -> None:
         Column("body", Text),
     )
     op.create_index("records_by_key", "records", ["kind", "key"], unique=True)
+    op.create_table(
+        "erased_participants",
+        Column("channel", Text, primary_key=True),
+        Column("person", Text, primary_key=True),
+    )
     op.create_table(
         "imports",
         Column("first_position", serial, primary_key=True, autoincrement=False),
