@@ -28,7 +28,7 @@ def embed(edge_file: str, vector_file: str) -> None:
     from sayback.training.node2vec import node2vec
 
     edges = np.loadtxt(edge_file, dtype=np.int64)
-    graph = Graph.of(edges.max() + 1, *edges.T, np.ones(len(edges))).with_reverse()
+    graph = Graph.of(edges.max() + 1, edges[:, 0], edges[:, 1], np.ones(len(edges))).with_reverse()
     vectors = node2vec(
         graph, dimensions=DIMENSIONS, per_node=PER_NODE, length=LENGTH, window=WINDOW, p=P, q=Q
     )

@@ -67,18 +67,23 @@ interactions = st.builds(
 @given(st.lists(interactions, max_size=30), st.dictionaries(st.sampled_from(KINDS), st.integers(0, 4)))
 def test_a_blend_equals_counting_by_hand(given_interactions, weights):
     counts = Counter()
-    for i in set(given_interactions):
+    for i in given_interactions:
         counts[i.kind, i.user, i.target] += i.count * (i.user != i.target)
     expected = Counter()
     for (kind, user, target), count in counts.items():
         is_binary = kind in ("profile_view", "chat_request")
         expected[user, target] += weights.get(kind, 0) * (min(count, 1) if is_binary else count)
 
-    graphs = Graphs.of(given_interactions * 2)
+    graphs = Graphs.of(given_interactions)
     blend = graphs.blend(weights)
     assert graphs.people == sorted(graphs.people)
     assert edges(blend, graphs.people) == +expected
     assert all((np.diff(blend.neighbours(node)) > 0).all() for node in range(blend.size))
+
+
+def test_an_interaction_with_an_id_or_a_time_counts_once():
+    seen = [Interaction(kind="like", user="a", target="b", **mark) for mark in ({"id": "1"}, {"time": NOON})]
+    assert Graphs.of(seen * 2).by_kind["like"].weights.tolist() == [2]
 
 
 def test_discovery_uses_every_kind_and_is_led_by_chat_requests_and_profile_views():

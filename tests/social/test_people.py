@@ -34,11 +34,19 @@ def names(person, neighbours, vectors=VECTORS, among=lambda other: True, **optio
 
 
 def test_ties_run_both_ways_and_repeats_change_nothing():
-    events = [did("al", "comment", "bo", id="1"), did("bo", "comment", "al", id="2"), did("al", "like", "cy")]
+    events = [
+        did("al", "comment", "bo", id="1"),
+        did("bo", "comment", "al", id="2"),
+        did("al", "like", "cy", time="2024-05-01T12:00Z"),
+    ]
     neighbours = record(*events, *events, did("al", "comment", "al"))
     assert neighbours.of("al") == {"bo": 2.0, "cy": 0.5}
     assert neighbours.of("cy") == {"al": 0.5}
     assert neighbours.of("stranger") == {}
+
+
+def test_without_an_id_or_a_time_each_sighting_counts():
+    assert record(*[did("al", "comment", "bo", count=2)] * 3).of("bo") == {"al": 6.0}
 
 
 def test_asking_to_chat_twice_counts_once():
@@ -77,7 +85,7 @@ def test_erasure_removes_just_what_it_names_even_after_a_restart(erasure, left):
     ]
     saved = record(*(i for exchange in exchanges(messages) for i in interactions_of(exchange))).to_json()
     neighbours = Neighbours.from_json(json.loads(json.dumps(saved)))
-    assert neighbours.to_json() == saved
+    assert json.dumps(neighbours.to_json()) == json.dumps(saved)
     neighbours.forget(erasure)
     assert {person: set(neighbours.of(person)) for person in neighbours} == left
 

@@ -67,6 +67,11 @@ def identity(interaction: Interaction) -> str:
     return i.id or digest(i.kind, i.user, i.target, i.count, i.time, i.channel)
 
 
+def is_recognisable(interaction: Interaction) -> bool:
+    """Without an id or a time, a second sighting is a second interaction, as it is in the store."""
+    return interaction.id is not None or interaction.time is not None
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Graph:
     """A weighted directed graph: node n's edges are `offsets[n]:offsets[n + 1]`, sorted by target."""
@@ -120,7 +125,11 @@ class Graphs:
 
     @classmethod
     def of(cls, interactions: Iterable[Interaction]) -> Self:
-        distinct = {(i.kind, i.user, i.target, identity(i)): i for i in interactions if i.user != i.target}
+        distinct = {
+            identity(i) if is_recognisable(i) else position: i
+            for position, i in enumerate(interactions)
+            if i.user != i.target
+        }
         people = sorted({person for i in distinct.values() for person in (i.user, i.target)})
         rows = {person: row for row, person in enumerate(people)}
         by_kind = {}

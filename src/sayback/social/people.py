@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from sayback.arrays import Floats, load_part, save_part, unit
 from sayback.events import Erasure, Interaction, InteractionKind
-from sayback.social.graph import BINARY, DISCOVERY, FIRST_IMPRESSION, Blend, digest, identity
+from sayback.social.graph import BINARY, DISCOVERY, FIRST_IMPRESSION, Blend, digest, identity, is_recognisable
 
 PART = "people"
 # Kept for each person and kind, so that a flood of views cannot push out the comments.
@@ -52,17 +52,15 @@ class PeopleVectors:
         return cls(facts["people"], arrays["table"], facts["public_people"], arrays["discovery"])
 
 
-class Tie(NamedTuple):
-    other: str
-    id: str
-    channel: str | None
+# The other person, the channel and the count. Plain, so that a saved record needs no converting.
+Tie = tuple[str, str | None, int]
 
 
 class Neighbours:
     """Each person's latest interactions, given or received, as far as they themselves could know."""
 
     def __init__(self) -> None:
-        self._ties: dict[str, dict[InteractionKind, dict[Tie, int]]] = {}
+        self._ties: dict[str, dict[InteractionKind, dict[str, Tie]]] = {}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._ties)
@@ -72,10 +70,12 @@ class Neighbours:
         user, target = interaction.user, interaction.target
         if user == target:
             return
+        key = identity(interaction)
         sides = [(user, target)] if interaction.kind in UNSEEN else [(user, target), (target, user)]
         for person, other in sides:
             ties = self._ties.setdefault(person, {}).setdefault(interaction.kind, {})
-            ties.setdefault(Tie(other, identity(interaction), interaction.channel), interaction.count)
+            earlier = ties[key][2] if key in ties and not is_recognisable(interaction) else 0
+            ties[key] = other, interaction.channel, earlier + interaction.count
             if len(ties) > LATEST_TIES:
                 del ties[next(iter(ties))]
 
@@ -83,15 +83,11 @@ class Neighbours:
         """Drop every tie to a person, in a channel, or made by a message or an answer to it."""
         # The empty mark is in every id, so without a message the whole channel goes.
         mark = digest(erasure.channel, erasure.message) if erasure.message else ""
-
-        def is_erased(tie: Tie) -> bool:
-            in_channel = erasure.channel is not None and tie.channel == erasure.channel
-            return tie.other == erasure.user or (in_channel and mark in tie.id)
-
         for person, kinds in list(self._ties.items()):
             for ties in kinds.values():
-                for tie in list(filter(is_erased, ties)):
-                    del ties[tie]
+                for key, (other, channel, _) in list(ties.items()):
+                    if other == erasure.user or (channel and channel == erasure.channel and mark in key):
+                        del ties[key]
             if person == erasure.user or not any(kinds.values()):
                 del self._ties[person]
 
@@ -102,27 +98,25 @@ class Neighbours:
         weights: dict[str, float] = defaultdict(float)
         for kind, ties in self._ties.get(person, {}).items():
             counts: dict[str, int] = defaultdict(int)
-            for tie, count in ties.items():
-                if channels is None or (tie.channel is not None and channels(tie.channel)):
-                    counts[tie.other] += count
+            for other, channel, count in ties.values():
+                if channels is None or (channel is not None and channels(channel)):
+                    counts[other] += count
             for other, count in counts.items():
                 weights[other] += blend.get(kind, 0.0) * (1 if kind in BINARY else count)
         return {other: weight for other, weight in weights.items() if weight > 0}
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            person: {kind: [[*tie, count] for tie, count in ties.items()] for kind, ties in kinds.items()}
-            for person, kinds in self._ties.items()
-        }
+        return _copy(self._ties)
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
         neighbours = cls()
-        neighbours._ties = {
-            person: {kind: {Tie(*tie): count for *tie, count in ties} for kind, ties in kinds.items()}
-            for person, kinds in saved.items()
-        }
+        neighbours._ties = _copy(saved)
         return neighbours
+
+
+def _copy(people: Mapping[str, Any]) -> dict[str, Any]:
+    return {person: {kind: dict(ties) for kind, ties in kinds.items()} for person, kinds in people.items()}
 
 
 def fold_in(weights: Mapping[str, float], rows: Mapping[str, int], table: Floats) -> Floats | None:
