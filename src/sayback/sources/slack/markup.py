@@ -12,10 +12,11 @@ _INLINE = re.compile(rf"{_REFERENCE}|{_ENTITY.pattern}")
 # What emphasis and quoting must not reach into. Each stands aside as one _HELD while they are read.
 _VERBATIM = re.compile(rf"```.*?```|`[^`\n]+`|{_REFERENCE}", re.DOTALL)
 _HELD = "\0"
+# Each starts with its mark and then looks back over it, which searches far faster than the reverse.
 _EMPHASES = {
-    "*": re.compile(r"(?<![\w*/\\])\*(?!\s)([^*\n]+)(?<![\s/])\*(?![\w*])"),
-    "~": re.compile(r"(?<![\w~/\\])~(?![\s/])([^~\n]+)(?<!\s)~(?![\w~])"),
-    "_": re.compile(r"(?<![\w/\\^-])_(?!\s)([^_\n]+(?:(?<=[^\W_])_(?=[^\W_])[^_\n]+)*)(?<!\s)_(?![\w^])"),
+    "*": re.compile(r"\*(?<![\w*/\\].)(?!\s)([^*\n]+)(?<![\s/])\*(?![\w*])"),
+    "~": re.compile(r"~(?<![\w~/\\].)(?![\s/])([^~\n]+)(?<!\s)~(?![\w~])"),
+    "_": re.compile(r"_(?<![\w/\\^-].)(?!\s)([^_\n]+(?:(?<=[^\W_])_(?=[^\W_])[^_\n]+)*)(?<!\s)_(?![\w^])"),
 }
 # >_< and >:( are faces.
 _QUOTE = re.compile(r" *(?:(?P<rest>>>>)|>(?![_.]+<|:[()])) ?")
