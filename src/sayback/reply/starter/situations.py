@@ -1,41 +1,102 @@
-"""Recognises which of the starter bank's situations a message is."""
+"""Recognises which of the starter bank's situations a message is, and so which intents answer it."""
 
+import contextlib
+import hashlib
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from platformdirs import user_cache_path
+from safetensors import SafetensorError
 
-from sayback.arrays import Floats, softmax, unit
+from sayback.arrays import Floats, load_part, save_part
 from sayback.progress import SILENT, Progress
 from sayback.reply.starter.bank import Bank, load_bank
+from sayback.reply.starter.classifier import Classifier, fit_classifier
 from sayback.text.encoder import Encoder
+from sayback.text.prepare import prepare
+
+_VERSION = 1  # Raise it when the features or the fitting change, to retire cached models.
+_PART = "situations"
+_RANK_DECAY = 0.7
+_SHOWN = 3
+_ENOUGH = 2  # This many fitting intents among those shown serve a situation in full.
 
 
 @dataclass(frozen=True)
 class Reading:
+    """What the starter bank makes of one message."""
+
     situations: Floats
+    """The probability of each situation, in the bank's order."""
     intents: Floats
+    """Those probabilities spread over the bank's intents. Sums to the chance that a short reply fits."""
     decision: float
+    """The chance that the message asks for a yes or a no."""
     clarity: float
+    """The chance that the three best intents suit the message. From 0.5 they are worth showing."""
 
 
 class SituationModel:
-    def __init__(self, bank: Bank, centres: Floats) -> None:
-        self._centres = centres
-        self._decides = np.array([situation.decision for situation in bank.situations])
-        self._replies = np.zeros((len(bank.situations), len(bank.intents)))
-        names = list(bank.intents)
-        for row, situation in zip(self._replies, bank.situations, strict=True):
-            for rank, name in enumerate(situation.replies):
-                row[names.index(name)] = 0.7**rank
-            row /= row.sum() or 1
+    def __init__(self, bank: Bank, classifier: Classifier) -> None:
+        self._classifier = classifier
+        self._decides = np.array([situation.decision for situation in bank.situations], np.float32)
+        self._shares = np.zeros((len(bank.situations), len(bank.intents)), np.float32)
+        columns = {name: column for column, name in enumerate(bank.intents)}
+        for row, situation in enumerate(bank.situations):
+            shares = _RANK_DECAY ** np.arange(len(situation.replies))
+            self._shares[row, [columns[name] for name in situation.replies]] = shares / shares.sum()
 
     def read(self, text: str, vector: Floats) -> Reading:
-        chances = softmax(20 * self._centres @ vector)
-        intents = chances @ self._replies
-        return Reading(chances, intents, float(chances @ self._decides), float(chances.max() * intents.sum()))
+        """`text` has been through `prepare`, and `vector` is its encoding."""
+        situations = self._classifier.probabilities(text, vector)
+        intents = situations @ self._shares
+        # Doubt between situations that take the same replies costs no clarity.
+        fitting = np.count_nonzero(self._shares[:, np.argsort(intents)[-_SHOWN:]], axis=1)
+        clarity = float(situations @ np.minimum(fitting / _ENOUGH, 1))
+        return Reading(situations, intents, min(float(situations @ self._decides), 1.0), min(clarity, 1.0))
+
+
+_loaded: dict[Path, SituationModel] = {}
 
 
 def load_situation_model(encoder: Encoder, progress: Progress = SILENT) -> SituationModel:
+    """Fits the model on first use, which takes some seconds, and keeps it in the user's cache folder."""
     bank = load_bank()
-    centres = [encoder.encode_all(situation.messages).mean(axis=0) for situation in bank.situations]
-    return SituationModel(bank, unit(np.array(centres)))
+    key = hashlib.sha256(f"{_VERSION} {bank.digest} {encoder.name}".encode()).hexdigest()[:16]
+    folder = user_cache_path("sayback", appauthor=False) / f"starter-{key}"
+    if folder not in _loaded:
+        try:
+            classifier = _load(folder)
+        except (OSError, ValueError, SafetensorError):
+            classifier = _fit(bank, encoder, progress)
+            with contextlib.suppress(OSError):  # Without a writable cache, each process fits its own.
+                _save(classifier, folder)
+        _loaded[folder] = SituationModel(bank, classifier)
+    return _loaded[folder]
+
+
+def _fit(bank: Bank, encoder: Encoder, progress: Progress) -> Classifier:
+    texts = [prepare(message) for situation in bank.situations for message in situation.messages]
+    sizes = [len(situation.messages) for situation in bank.situations]
+    progress.note("Learning the built-in replies, once.")
+    vectors = encoder.encode_all(texts, progress)
+    with progress.step("Learning the built-in replies"):
+        return fit_classifier(texts, vectors, np.repeat(np.arange(len(sizes)), sizes))
+
+
+def _load(folder: Path) -> Classifier:
+    arrays, facts = load_part(folder, _PART)
+    rows = {feature: row for row, feature in enumerate(facts["features"])}
+    return Classifier(rows, arrays["words"], arrays["vector"])
+
+
+def _save(classifier: Classifier, folder: Path) -> None:
+    """Each file appears whole, and processes that race to write them write the same model."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as draft:
+        arrays = {"words": classifier.word_weights, "vector": classifier.vector_weights}
+        save_part(Path(draft), _PART, arrays, {"features": list(classifier.rows)})
+        for file in list(Path(draft).iterdir()):
+            file.replace(folder / file.name)

@@ -1,0 +1,83 @@
+"""Softmax regression over a message's sentence vector and its lexical features."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sayback.arrays import Floats, Ints, softmax
+from sayback.reply.starter.features import features
+
+_EPOCHS = 12
+_BATCH = 64
+_WORD_RATE = 0.02
+_VECTOR_RATE = 0.16
+_DROPOUT = 0.3
+# Dropout and few epochs leave the scores timid. Chosen for log loss in five-fold cross-validation.
+_SHARPNESS = 1.3
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """`rows` gives each known feature's row of `word_weights`. Both matrices have a column a label."""
+
+    rows: dict[str, int]
+    word_weights: Floats
+    vector_weights: Floats
+
+    def probabilities(self, text: str, vector: Floats) -> Floats:
+        words = self.word_weights[_rows_of(features(text), self.rows)].sum(axis=0)
+        return softmax(_SHARPNESS * (words + vector @ self.vector_weights))
+
+
+def fit_classifier(texts: Sequence[str], vectors: Floats, labels: Ints) -> Classifier:
+    """AdaGrad on small batches: as accurate here as L-BFGS, in a fifth of the time."""
+    found = [features(text) for text in texts]
+    counts = Counter(feature for present in found for feature in present)
+    rows = {feature: row for row, feature in enumerate(sorted(f for f in counts if counts[f] > 1))}
+    examples = [np.array(_rows_of(present, rows), np.intp) for present in found]
+
+    sizes = np.bincount(labels)
+    targets = np.eye(len(sizes), dtype=np.float32)
+    # A label's size says more about how varied it is than about how often it comes up.
+    importance = (np.sqrt(sizes.mean() / sizes)).astype(np.float32)
+    word_layer = _Layer(len(rows), len(sizes), _WORD_RATE)
+    vector_layer = _Layer(vectors.shape[1], len(sizes), _VECTOR_RATE)
+    random = np.random.default_rng(0)
+    for _ in range(_EPOCHS):
+        for batch in np.array_split(random.permutation(len(texts)), max(1, len(texts) // _BATCH)):
+            used, words = _with_dropout([examples[i] for i in batch], random)
+            scores = words @ word_layer.weights[used] + vectors[batch] @ vector_layer.weights
+            errors = (softmax(scores) - targets[labels[batch]]) * importance[labels[batch], None]
+            word_layer.descend(used, words.T @ errors)
+            vector_layer.descend(slice(None), vectors[batch].T @ errors)
+    return Classifier(rows, word_layer.weights, vector_layer.weights)
+
+
+class _Layer:
+    """Weights with one AdaGrad step size a row."""
+
+    def __init__(self, inputs: int, outputs: int, rate: float) -> None:
+        self.weights = np.zeros((inputs, outputs), np.float32)
+        self._squares = np.full((inputs, 1), 1e-6, np.float32)
+        self._rate = rate
+
+    def descend(self, rows: Ints | slice, gradient: Floats) -> None:
+        self._squares[rows] += np.square(gradient).mean(axis=1, keepdims=True)
+        self.weights[rows] -= gradient * (self._rate / np.sqrt(self._squares[rows]))
+
+
+def _with_dropout(examples: list[Ints], random: np.random.Generator) -> tuple[Ints, Floats]:
+    """The features that a batch keeps, and a dense matrix of the batch over those alone."""
+    owners = np.repeat(np.arange(len(examples)), [len(example) for example in examples])
+    kept = random.random(len(owners)) > _DROPOUT
+    used, columns = np.unique(np.concatenate(examples)[kept], return_inverse=True)
+    matrix = np.zeros((len(examples), len(used)), np.float32)
+    matrix[owners[kept], columns] = 1 / (1 - _DROPOUT)
+    return used, matrix
+
+
+def _rows_of(present: set[str], rows: dict[str, int]) -> list[int]:
+    """Sorted, since a set's order differs between processes and would change the rounding."""
+    return sorted(rows[feature] for feature in present if feature in rows)
