@@ -18,6 +18,8 @@ from sayback.text.tokens import words
         ("i am not sure", ["I'm not really sure", "hmm, im not sure"]),
         ("no thanks", ["No, thank you!", "nooo thanks"]),
         ("👍", ["👍👍", "👍🏽", "{name} 👍"]),
+        (":)", [":-)", ":)))"]),
+        ("it has been fun", ["It's been fun"]),
         ("gracias", ["¡Muchas gracias!", "graciaaas"]),
         ("спасибо", ["Спасибо большое)))", "спасибооо"]),
         ("谢谢", ["谢谢！", "谢谢 😀"]),

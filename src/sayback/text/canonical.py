@@ -31,7 +31,7 @@ _DOUBLED = {
     )
 }
 _LAUGHS = {
-    "haha": r"(?:b|bw|mw|mu)?a?(?:h+a+){2,}h*|hah+|(?:h+e+){2,}h*|heh+",
+    "haha": r"(?:b|bw|mw|mu)?a?(?:h+a+){2,}h*|a?hah+|(?:h+e+){2,}h*|heh+",
     "lol": r"l+(?:o+l+)+z?",
     "lmao": r"lmf?a+o+",
     "jaja": r"a?(?:j+a+){2,}j*|(?:j+e+){2,}j*",
@@ -41,6 +41,7 @@ _LAUGHS = {
 }
 _LAUGH = regex.compile("|".join(f"({pattern})" for pattern in _LAUGHS.values()))
 _LAUGH_NAMES = tuple(_LAUGHS)
+_FACE = regex.compile(r"([:;])-?([()dp/])\2*")
 
 _SPELLINGS = {
     spelling: meaning
@@ -78,6 +79,7 @@ _REWRITES = [
     for pattern, replacement in [
         # "Oh no" is not "no", and "uh oh" is not "oh".
         (r"^(?:(?:oh|ah|aw|um|uh|hmm|hm|erm) )++(?!(?:no|well|my|dear|man|boy|god|huh|oh|uh)\b)", ""),
+        (r"\bis been\b", "has been"),
         (r"\b(?:thank you|many thanks)\b", "thanks"),
         (r"(?<=\b(?:thanks|appreciate it|love it))(?: (?:(?:so |very ){0,3}much|a (?:lot|ton|bunch)))", ""),
         # An intensifier needs something to intensify: "not really" and "I think so" keep theirs.
@@ -149,6 +151,8 @@ def _squeezed_words(text: str) -> frozenset[str]:
 
 
 def _unstretched(word: str) -> str:
+    if face := _FACE.fullmatch(word):
+        return "".join(face.groups())
     if (laugh := _LAUGH.fullmatch(word)) and laugh.lastindex:
         return _LAUGH_NAMES[laugh.lastindex - 1]
     squeezed = _RUN.sub(r"\1", word)

@@ -53,7 +53,7 @@ def load_encoder(name: str = ENGLISH, progress: Progress = SILENT) -> Encoder:
     if name not in _loaded:
         with _loading:
             if name not in _loaded:
-                _loaded[name] = Encoder(name, *_graph_and_tokenizer(ENCODERS[name], progress))
+                _loaded[name] = _open(name, *_graph_and_tokenizer(ENCODERS[name], progress))
     return _loaded[name]
 
 
@@ -66,6 +66,16 @@ def find_files(model: HubModel, files: list[str], progress: Progress = SILENT) -
         with progress.step("Downloading"):
             found |= {file: _download(model, file) for file in missing}
     return [found[file] for file in files]
+
+
+def _open(name: str, graph: Path, tokenizer: Path) -> Encoder:
+    try:
+        return Encoder(name, graph, tokenizer)
+    except Exception as error:  # ONNX Runtime's errors have no narrower base class.
+        raise SaybackError(
+            f"Could not read the {name} encoder from {graph} and {tokenizer}. "
+            "A copy may have been cut short: delete both, and fetch or supply them again."
+        ) from error
 
 
 def _graph_and_tokenizer(model: HubModel, progress: Progress) -> list[Path]:

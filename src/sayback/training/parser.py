@@ -28,6 +28,9 @@ def _head_words(parse: Any) -> str:
 def _is_modifier(token: Any) -> bool:
     if token.dep_ not in _MODIFIERS or token.tag_ in _QUESTION_WORDS:
         return False
+    # With no full verb, the modifier is the message: "good idea", "me too", "I am back".
+    if token.head.dep_ == "ROOT" and token.head.pos_ not in ("VERB", "ADJ") and token.dep_ != "intj":
+        return False
     return not any(is_negated(part.text) for part in token.subtree)
 
 
