@@ -41,6 +41,7 @@ _LAUGHS = {
 }
 _LAUGH = regex.compile("|".join(f"({pattern})" for pattern in _LAUGHS.values()))
 _LAUGH_NAMES = tuple(_LAUGHS)
+_LONGEST_LAUGH = 80
 _FACE = regex.compile(r"([:;])-?([()dp/])\2*")
 
 _SPELLINGS = {
@@ -153,7 +154,7 @@ def _squeezed_words(text: str) -> frozenset[str]:
 def _unstretched(word: str) -> str:
     if face := _FACE.fullmatch(word):
         return "".join(face.groups())
-    if (laugh := _LAUGH.fullmatch(word)) and laugh.lastindex:
+    if len(word) <= _LONGEST_LAUGH and (laugh := _LAUGH.fullmatch(word)) and laugh.lastindex:
         return _LAUGH_NAMES[laugh.lastindex - 1]
     squeezed = _RUN.sub(r"\1", word)
     if squeezed in _CHATTY:
