@@ -8,7 +8,7 @@ from sayback.events import Interaction
 from sayback.reply.soc2seq import Persona
 from sayback.social.graph import Graphs
 from sayback.training.people import embed_people
-from sayback.training.soc2seq import Example, preset
+from sayback.training.soc2seq import Example, preset, train_soc2seq
 
 PLACES = {"cheers": ("gb", "gb/leeds", ""), "thanks": ("us", "us/austin", "us/austin/travis")}
 CLUBS = {"yep": [f"y{n}" for n in range(6)], "indeed": [f"i{n}" for n in range(6)]}
@@ -38,3 +38,12 @@ def graphs():
 @cache
 def people():
     return embed_people(graphs(), dimensions=8)
+
+
+def train_without_dropout():
+    """The lone long post makes a batch too small to share between two processes."""
+    pairs = [*examples(100), Example("a b c d e f g h i j k", ("yep",), Persona(), Persona())]
+    config = replace(TINY, dropout=0.0, persona_dropout=0.0, optimizer="sgd", learning_rate=0.5)
+    trained = train_soc2seq(pairs, examples(20, seed=1), people(), config)
+    trained.catch_up(examples(20, seed=1))
+    return trained.model()

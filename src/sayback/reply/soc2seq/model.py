@@ -21,8 +21,8 @@ _HALVES = ("encoder", "decoder")
 class Soc2Seq:
     """Safe to share between threads.
 
-    `tables` holds "people" and "places0" to "places2". Row 0 of each stands for anyone or anywhere
-    unknown, and `people` names the rows after it. Only a `social` model folds newcomers in.
+    `tables` holds "people", the part of their vectors that came from the "graph", and "places0" to
+    "places2". Row 0 of each stands for anyone or anywhere unknown; `people` names the rows after it.
     """
 
     def __init__(
@@ -31,14 +31,11 @@ class Soc2Seq:
         people: Sequence[str],
         tables: Mapping[str, Floats],
         graphs: Mapping[str, bytes],
-        *,
-        social: bool,
     ) -> None:
         self.lexicon = lexicon
         self._rows = {person: row for row, person in enumerate(people, 1)}
         self._tables = tables
         self._graphs = graphs
-        self._social = social
         self._encoder, self._decoder = (open_graph(graphs[half]) for half in _HALVES)
         self._encoded = [output.name for output in self._encoder.get_outputs()]
 
@@ -50,12 +47,12 @@ class Soc2Seq:
     def load(cls, folder: Path) -> Self:
         tables, facts = load_part(folder, _PART)
         graphs = {half: (folder / f"{_PART}-{half}.onnx").read_bytes() for half in _HALVES}
-        return cls(Lexicon(**facts["lexicon"]), facts["people"], tables, graphs, social=facts["social"])
+        return cls(Lexicon(**facts["lexicon"]), facts["people"], tables, graphs)
 
     def save(self, folder: Path) -> None:
         for half, graph in self._graphs.items():
             (folder / f"{_PART}-{half}.onnx").write_bytes(graph)
-        facts = {"lexicon": asdict(self.lexicon), "people": list(self._rows), "social": self._social}
+        facts = {"lexicon": asdict(self.lexicon), "people": list(self._rows)}
         save_part(folder, _PART, self._tables, facts)
 
     def knows(self, reply: Sequence[str]) -> bool:
@@ -82,8 +79,8 @@ class Soc2Seq:
         return np.concatenate([self._person(persona), *place], dtype=np.float32)
 
     def _person(self, persona: Persona) -> Floats:
-        people = self._tables["people"]
         row = self._rows.get(persona.person or "", 0)
-        folded = fold_in(persona.neighbours, self._rows, people) if self._social and not row else None
-        vector: Floats = people[row] if folded is None else folded
-        return vector
+        vector: Floats = self._tables["people"][row]
+        # A newcomer stands where their neighbours do in the graph, but has not their turns of phrase.
+        folded = None if row else fold_in(persona.neighbours, self._rows, self._tables["graph"])
+        return vector if folded is None else vector + folded

@@ -42,7 +42,8 @@ class Reading:
         found: dict[int, float] = {}
         nodes: Ints = _FIRST
         rows: Ints = _FIRST
-        state, scores = self._state, np.zeros(1, np.float32)
+        scores: Floats = np.zeros(1, np.float32)
+        state = self._state
         while len(nodes):
             log_probs, state = self._step(trie.words[nodes], rows, state)
             for node, score in zip(nodes.tolist(), (scores + log_probs[:, END]).tolist(), strict=True):
@@ -72,8 +73,8 @@ class Reading:
         """For each word and then the end, as perplexity counts them: all unknown words are one word."""
         ids = np.array([END, *self._lexicon.reply_ids(reply), END])
         feed = {"words": ids[:-1, None], "rows": _FIRST, "state": self._state, **self._context}
-        log_probs: Floats = self._decoder.run(["log_probs"], feed)[0]
-        return log_probs[np.arange(len(ids) - 1), 0, ids[1:]]
+        log_probs: Floats = self._decoder.run(["log_probs"], feed)[0][np.arange(len(ids) - 1), 0, ids[1:]]
+        return log_probs
 
     def generate(self, *, beam: int = 200, max_tokens: int = 20, count: int = 10) -> list[tuple[str, float]]:
         """The `count` likeliest replies in any words that the model can write, with their log P."""
@@ -86,7 +87,8 @@ class Reading:
         prefixes: list[tuple[str, ...]] = [()]
         words: Ints = np.array([END])
         rows: Ints = _FIRST
-        state, scores = self._state, np.zeros(1, np.float32)
+        scores: Floats = np.zeros(1, np.float32)
+        state = self._state
         for length in range(max_tokens + 1):
             log_probs, state = self._step(words, rows, state)
             totals = scores[:, None] + log_probs

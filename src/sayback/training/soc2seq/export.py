@@ -63,6 +63,8 @@ def _encoder(network: Network) -> tuple[bytes, list[str]]:
     if network.poster:
         inputs = _join(graph, inputs, graph("MatMul", "poster", network.poster.weight.T))
     memory, state = _lstm(graph, network.encoder, inputs, None)
+    if network.encoder.proj_size:
+        state = graph("MatMul", state, _handover(network))
     context = {}
     if network.keys:
         context["memory"] = graph("Squeeze", memory, [1])
@@ -116,6 +118,14 @@ def _lstm(graph: _Graph, lstm: nn.LSTM, inputs: str, state: str | None) -> tuple
         if projection:
             inputs = graph("MatMul", inputs, projection[0].T)
     return inputs, graph("Concat", *after, axis=0)
+
+
+def _handover(network: Network) -> Tensor:
+    """Restates the encoder's whole state so that the decoder's projection gives what the encoder's gave."""
+    matrices = []
+    for (*_, first), (*_, second) in zip(_layers(network.encoder), _layers(network.decoder), strict=True):
+        matrices += [(second.pinverse() @ first).T, torch.eye(first.shape[1], device=first.device)]
+    return torch.stack(matrices)
 
 
 def _layers(lstm: nn.LSTM) -> list[list[Tensor]]:

@@ -38,7 +38,7 @@ class Personas(nn.Module):
 
     def people(self, rows: Tensor) -> Tensor:
         own = functional.embedding(rows, self.own)
-        return self.graph[rows] + self.shared + self.trust[rows] * own
+        return self.graph[rows] + self.shared.lerp(own, self.trust[rows])
 
     def forward(self, people: Tensor, places: Tensor) -> Tensor:
         if self.training:
@@ -83,7 +83,7 @@ class Network(nn.Module):
         poster, replier = self.personas(people, places).unbind(1)
         written = functional.pad(replies[:, :-1].clamp(min=0), (1, 0), value=END)
         vectors = self._drop(functional.embedding(torch.cat([posts, written], 1), self.words))
-        post, reply = vectors.split([posts.shape[1], written.shape[1]], 1)
+        post, reply = vectors.tensor_split([posts.shape[1]], 1)
         memory, state = self.encoder(_join(post, poster, self.poster))
         hidden, _ = self.decoder(_join(reply, replier, self.replier), state)
         if self.keys:

@@ -55,6 +55,7 @@ class Trained:
         rows: list[int] = is_known.nonzero()[:, 0].tolist()
         tables = {
             "people": personas.people(torch.tensor([0, *rows], device=self._learner.device)),
+            "graph": personas.graph[[0, *rows]],
             **{f"places{level}": table for level, table in enumerate(personas.places)},
         }
         return Soc2Seq(
@@ -62,7 +63,6 @@ class Trained:
             [self._people[row - 1] for row in rows],
             {name: table.detach().cpu().numpy().copy() for name, table in tables.items()},
             export_graphs(network),
-            social=job.config.variant.social,
         )
 
 
