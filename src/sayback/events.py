@@ -123,3 +123,5 @@ class History:
     interactions: list[Interaction] = field(default_factory=list)
     feedback: list[Feedback] = field(default_factory=list)
     reviews: list[Review] = field(default_factory=list)
+    # By channel, the forgotten people who took part, and so may still be reading.
+    erased_participants: dict[str, set[str]] = field(default_factory=dict)

@@ -55,7 +55,7 @@ def test_erasing_a_person_widens_no_access(store, write):
     history = store.history()
     assert history.people == [Person(person="eve", guest=True)]
     assert history.channels[0].members == history.messages[0].audience == ("eve",)
-    assert store.erased_participants() == {"wrote": {"eve", "bob"}, "addressed": {"eve"}}
+    assert store.history().erased_participants == {"wrote": {"eve", "bob"}, "addressed": {"eve"}}
 
 
 def test_a_channel_is_erased_and_stays_erased(store, write):
@@ -66,7 +66,7 @@ def test_a_channel_is_erased_and_stays_erased(store, write):
     assert store.forget(Erasure(channel="c")) == 1
     assert write(*records, message("3")) == Changes(erased=3)
     assert logged(store) == [kept, Erasure(channel="c")]
-    assert store.erased_participants() == {}
+    assert store.history().erased_participants == {}
 
 
 def test_a_message_is_erased_even_before_it_arrives(store, write):

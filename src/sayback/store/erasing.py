@@ -117,3 +117,11 @@ def _erase_records(connection: Connection, id_: str, forgotten: Forgotten) -> No
         body = forgotten.screen_record(row.kind, row.body)
         if body != row.body:
             connection.execute(SET_RECORD, {"target": row.seq, "body": body})
+
+
+def participants_erased(connection: Connection) -> dict[str, set[str]]:
+    """The privacy rule must go on counting them, or an erasure would make a room seem more private."""
+    found: dict[str, set[str]] = {}
+    for channel, person in connection.execute(select(erased_participants)):
+        found.setdefault(channel, set()).add(person)
+    return found

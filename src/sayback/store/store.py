@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from sayback.events import Channel, Erasure, Event, Feedback, History, Interaction, Person, Record, Review
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
-from sayback.store import erasing, importing, names, queries, tables
+from sayback.store import erasing, importing, names, queries
 from sayback.store.database import Database, reading, writing
 from sayback.store.live import Writer
 from sayback.store.merge import Changes
@@ -86,6 +86,7 @@ class Store:
                 interactions=queries.all_of(connection, Interaction),
                 feedback=queries.all_of(connection, Feedback),
                 reviews=queries.all_of(connection, Review),
+                erased_participants=erasing.participants_erased(connection),
             )
 
     def messages(self) -> Iterator[Message]:
@@ -128,15 +129,8 @@ class Store:
             return queries.all_of(connection, Feedback)
 
     def erased_participants(self) -> dict[str, set[str]]:
-        """For each channel, who took part in it through messages or `to` entries since erased.
-
-        The privacy rule must go on counting them, or an erasure would make a room seem more private.
-        """
-        found: dict[str, set[str]] = {}
         with self._database.connect() as connection:
-            for channel, person in connection.execute(select(tables.erased_participants)):
-                found.setdefault(channel, set()).add(person)
-        return found
+            return erasing.participants_erased(connection)
 
     def counts(self) -> Counts:
         with self._database.connect() as connection, reading(connection):
