@@ -41,6 +41,8 @@ class Encoder:
 
     def encode_all(self, texts: Sequence[str], progress: Progress = SILENT) -> Floats:
         """One text at a time: in a batch, quantisation would make each vector depend on the others."""
+        if len(texts) == 1:
+            return self._encode(texts[0])[None]
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
         with ThreadPoolExecutor(os.cpu_count()) as pool, progress.step("Encoding", len(texts)) as advance:
             for start in range(0, len(texts), 256):

@@ -1,0 +1,205 @@
+"""The live state: all that is counted rather than trained. Training and serving fill it the same way."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from sayback.arrays import load_part, save_part
+from sayback.events import Channel, Erasure, Feedback, Interaction, Person
+from sayback.message import Location, Message
+from sayback.privacy import Privacy, Witness
+from sayback.reply.habits import NOBODY, Habits, Use
+from sayback.reply.precedents import Precedents
+from sayback.reply.rates import Count, Rates
+from sayback.reply.scene import Scene
+from sayback.reply.soc2seq import Persona
+from sayback.reply.wording import (
+    Kind,
+    Wording,
+    is_short,
+    phrase_of,
+    reaction_of,
+    stock_phrases,
+    with_name_slot,
+    wordings_of,
+)
+from sayback.social.graph import interactions_of
+from sayback.social.names import Names
+from sayback.social.pairs import Exchange
+from sayback.social.people import Neighbours
+from sayback.social.places import Place, place_of
+from sayback.text.language import detect_language
+from sayback.text.prepare import prepare
+
+_NOWHERE: Place = ("", "", "")
+_LANGUAGE_EVIDENCE = 3
+
+
+@dataclass(eq=False)
+class Memory:
+    privacy: Privacy = field(default_factory=Privacy)
+    names: Names = field(default_factory=Names)
+    habits: Habits = field(default_factory=Habits)
+    rates: Rates = field(default_factory=Rates)
+    precedents: Precedents = field(default_factory=Precedents)
+    neighbours: Neighbours = field(default_factory=Neighbours)
+    places: dict[str, Place] = field(default_factory=dict)
+    # By channel, and under "" for the whole community.
+    languages: dict[str, Counter[str]] = field(default_factory=dict)
+    # The newest time seen, in milliseconds. A message with no time is taken to follow it.
+    clock: int = 0
+
+    def see(self, record: Message | Channel | Person | Interaction) -> None:
+        """Note who and where, without reading any text."""
+        if isinstance(record, Interaction):
+            self.neighbours.add(record)
+            return
+        self.privacy.see(record)
+        if not isinstance(record, Channel):
+            self.names.see(record)
+            person = record.person if isinstance(record, Person) else record.author
+            if person and record.location:
+                self.places[person] = place_of(record.location)
+
+    def learn(self, exchange: Exchange, *, again: bool = False) -> list[Wording]:
+        """Learn from one message, or `again` from its edited self. Returns the wordings that it holds."""
+        message = exchange.message
+        self.see(message)
+        if again:
+            self.habits.forget(Erasure(channel=message.channel, message=message.id))
+        for interaction in interactions_of(exchange):
+            self.neighbours.add(interaction)
+        at = self._moment(message.time)
+        self._learn_reactions(message, at)
+        if not message.learn:
+            return []
+        wordings = wordings_of(exchange, self.names)
+        if wordings:
+            self._learn_wordings(exchange, wordings, at)
+        if not again:
+            self._count(exchange, wordings, at)
+        return wordings
+
+    def learn_tap(self, feedback: Feedback) -> None:
+        if feedback.tapped is None or feedback.user is None:
+            return
+        text = with_name_slot(feedback.shown[feedback.tapped].text, feedback.to, self.names)
+        phrase = phrase_of(text)
+        # Only what could have been suggested counts, so a tap never teaches new text.
+        if phrase in stock_phrases() or self.habits.witnesses(phrase):
+            use = Use(
+                wording=Wording(Kind.TAP, phrase, phrase),
+                time=self._moment(feedback.time, advance=False),
+                author=feedback.user,
+                recipient=next(iter(feedback.to), None),
+                channel=feedback.channel,
+            )
+            self.habits.add(use)
+
+    def forget(self, erasure: Erasure) -> None:
+        for part in (self.habits, self.neighbours, self.privacy):
+            part.forget(erasure)
+        if erasure.user:
+            self.names.forget(erasure.user)
+            self.places.pop(erasure.user, None)
+
+    def language_of(self, texts: tuple[str, ...], channel: str | None) -> str:
+        return detect_language(texts) or self._usual_language(channel)
+
+    def persona(self, person: str | None, location: Location = ()) -> Persona:
+        place = place_of(location) if location else self.places.get(person or "", _NOWHERE)
+        return Persona(person, place, self.neighbours.of(person) if person else {})
+
+    def _usual_language(self, channel: str | None) -> str:
+        counts = self.languages.get(channel or "", Counter())
+        if counts.total() < _LANGUAGE_EVIDENCE:
+            counts = self.languages.get("", Counter())
+        return counts.most_common(1)[0][0] if counts else "en"
+
+    def _moment(self, when: datetime | None, *, advance: bool = True) -> int:
+        # A wrong clock must not make one message outweigh all that come after it.
+        at = self.clock if when is None else int(1000 * min(when.timestamp(), time.time()))
+        if advance:
+            self.clock = max(self.clock, at)
+        return at
+
+    def _learn_wordings(self, exchange: Exchange, wordings: list[Wording], at: int) -> None:
+        message, parent = exchange.message, exchange.parent
+        texts = [prepare(turn.text) for turn in (*exchange.context[-2:], message)]
+        if detected := detect_language(texts):
+            for scope in ("", message.channel):
+                self.languages.setdefault(scope, Counter())[detected] += 1
+        prompt = self.precedents.add(Scene.of(exchange.context, message.channel).focus) if parent else NOBODY
+        for wording in wordings:
+            use = Use(
+                wording=wording,
+                time=at,
+                author=message.author,
+                recipient=parent.author if parent else next(iter(message.to), None),
+                channel=message.channel,
+                message=message.id,
+                language=detected or self._usual_language(message.channel),
+                witness=Witness.of(message),
+                prompt=prompt,
+            )
+            self.habits.add(use)
+
+    def _learn_reactions(self, message: Message, at: int) -> None:
+        for name, people in message.reactions.items():
+            if wording := reaction_of(name):
+                for person in people:
+                    self.habits.add(
+                        Use(
+                            wording=wording,
+                            time=at,
+                            author=person,
+                            channel=message.channel,
+                            message=message.id,
+                        )
+                    )
+
+    def _count(self, exchange: Exchange, wordings: list[Wording], at: int) -> None:
+        message, parent = exchange.message, exchange.parent
+        own = [Count.MESSAGES]
+        if parent:
+            theirs = [Count.ANSWERED]
+            own.append(Count.REPLIES)
+            if is_short(prepare(message.text)):
+                own.append(Count.SHORT_REPLIES)
+                theirs.append(Count.ANSWERED_BRIEFLY)
+            if any(wording.kind == Kind.REPLY and wording.phrase in stock_phrases() for wording in wordings):
+                own.append(Count.STOCK_REPLIES)
+            self.rates.add(theirs, at, person=parent.author, channel=message.channel)
+        self.rates.add(own, at, person=message.author, channel=message.channel)
+
+    def save(self, folder: Path) -> None:
+        self.habits.save(folder)
+        self.precedents.save(folder)
+        facts = {
+            "privacy": self.privacy.to_json(),
+            "names": self.names.to_json(),
+            "rates": self.rates.counts,
+            "neighbours": self.neighbours.to_json(),
+            "places": self.places,
+            "languages": self.languages,
+            "clock": self.clock,
+        }
+        save_part(folder, "memory", {}, facts)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        _, facts = load_part(folder, "memory")
+        return cls(
+            privacy=Privacy.from_json(facts["privacy"]),
+            names=Names.from_json(facts["names"]),
+            habits=Habits.load(folder),
+            rates=Rates(facts["rates"]),
+            precedents=Precedents.load(folder),
+            neighbours=Neighbours.from_json(facts["neighbours"]),
+            places={person: tuple(place) for person, place in facts["places"].items()},
+            languages={channel: Counter(counts) for channel, counts in facts["languages"].items()},
+            clock=facts["clock"],
+        )

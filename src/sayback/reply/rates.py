@@ -1,0 +1,53 @@
+"""How often a person or a channel gets answered, and how briefly they answer."""
+
+from enum import IntEnum
+
+_HALF_LIFE_MS = 60 * 86_400_000
+_PRIOR_STRENGTH = 8.0
+
+
+class Count(IntEnum):
+    MESSAGES = 1
+    ANSWERED = 2
+    ANSWERED_BRIEFLY = 3
+    REPLIES = 4
+    SHORT_REPLIES = 5
+    STOCK_REPLIES = 6
+
+
+# What each count is a share of, and that share in a community of which nothing is known.
+_SHARES = {
+    Count.ANSWERED: (Count.MESSAGES, 0.4),
+    Count.ANSWERED_BRIEFLY: (Count.MESSAGES, 0.2),
+    Count.SHORT_REPLIES: (Count.REPLIES, 0.5),
+    Count.STOCK_REPLIES: (Count.REPLIES, 0.15),
+}
+_EMPTY = [0.0] * (len(Count) + 1)
+
+
+class Rates:
+    """Counts that fade with the messages' own times. Each list starts with the time it is true at."""
+
+    def __init__(self, counts: dict[str, list[float]] | None = None) -> None:
+        self.counts = counts or {}
+
+    def add(self, counts: list[Count], time: int, *, person: str | None, channel: str) -> None:
+        for scope in ("", f"#{channel}", *([f"@{person}"] if person else [])):
+            values = self.counts.setdefault(scope, [time, *_EMPTY[1:]])
+            fade = 2 ** (-abs(time - values[0]) / _HALF_LIFE_MS)
+            if time > values[0]:
+                values[:] = [time, *(value * fade for value in values[1:])]
+                fade = 1.0
+            for count in counts:
+                values[count] += fade
+
+    def share(self, count: Count, *, person: str | None = None, channel: str | None = None) -> float:
+        """The person's share, leaning on the channel's, leaning on the community's."""
+        whole, share = _SHARES[count]
+        for scope in ("", channel and f"#{channel}", person and f"@{person}"):
+            values = _EMPTY if scope is None else self.counts.get(scope, _EMPTY)
+            share = (values[count] + _PRIOR_STRENGTH * share) / (values[whole] + _PRIOR_STRENGTH)
+        return min(max(share, 1e-3), 1.0)
+
+    def messages_by(self, person: str | None) -> float:
+        return self.counts.get(f"@{person}", _EMPTY)[Count.MESSAGES] if person else 0.0

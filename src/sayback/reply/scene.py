@@ -1,0 +1,118 @@
+"""A conversation as the networks read it: hashed words by field, and its shape as numbers."""
+
+import math
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+from sayback.message import Turn
+from sayback.reply.rates import Count, Rates
+from sayback.social.pairs import CONTEXT_TURNS
+from sayback.text.prepare import is_addressed, prepare
+from sayback.text.tokens import CODE, LINK, tokens, words
+
+BUCKETS = 2**16
+FIELDS = ("body", "subject", "sender's earlier turns", "the other side's turn", "headers")
+_FIELD_TOKENS = 40
+_AFTERTHOUGHT_WORDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """The last few turns, oldest first, with their prepared texts."""
+
+    turns: tuple[Turn, ...]
+    texts: tuple[str, ...]
+    channel: str | None
+
+    @classmethod
+    def of(cls, turns: Sequence[Turn], channel: str | None) -> Self:
+        kept = tuple(turns[-CONTEXT_TURNS:])
+        return cls(kept, tuple(prepare(turn.text) for turn in kept), channel)
+
+    @property
+    def sender(self) -> str | None:
+        return self.turns[-1].author
+
+    @property
+    def subject(self) -> str:
+        return next((prepare(turn.subject) for turn in reversed(self.turns) if turn.subject), "")
+
+    @property
+    def run(self) -> tuple[str, ...]:
+        """What the sender has written since anyone else spoke."""
+        start = len(self.turns) - 1
+        while start and self.sender is not None and self.turns[start - 1].author == self.sender:
+            start -= 1
+        return self.texts[start:]
+
+    @property
+    def focus(self) -> str:
+        """The text to answer: the last turn, with the one before if the last is only an afterthought."""
+        *earlier, last = self.run
+        said = [word for word in words(last[:200]) if not word.startswith("{")]
+        if earlier and (not said or (len(said) <= _AFTERTHOUGHT_WORDS and "?" in earlier[-1][-12:])):
+            return f"{earlier[-1]} {last}"
+        return last or self.subject
+
+    def bags(self) -> list[list[int]]:
+        """Hashed unigrams and bigrams, one list for each of `FIELDS`."""
+        run = self.run
+        others = self.texts[: -len(run)]
+        texts = (run[-1], self.subject, " ".join(run[:-1]), others[-1] if others else "")
+        grams = [*map(_grams, texts), [f"from {self.sender}", f"in {self.channel}"]]
+        return [[zlib.crc32(g.encode(), at) % BUCKETS for g in field] for at, field in enumerate(grams)]
+
+    def shape(self) -> list[float]:
+        """For each of the last turns: who wrote it, how long it is and how soon it came."""
+        last = self.texts[-1]
+        numbers: list[float] = [LINK in last, CODE in last, "\n" in last, last.endswith((":", ",", "..."))]
+        numbers += [len({turn.author for turn in self.turns}) / 3, len(self.run) / 3, bool(self.subject)]
+        for back in range(1, CONTEXT_TURNS + 1):
+            numbers += self._turn_shape(len(self.turns) - back) if back <= len(self.turns) else [0.0] * 9
+        return numbers
+
+    def standing(self, user: str | None) -> list[float]:
+        """Whether each earlier turn, newest first, is the user's own."""
+        own = [user is not None and turn.author == user for turn in reversed(self.turns[:-1])]
+        return [*own, *[False] * (CONTEXT_TURNS - 1 - len(own))]
+
+    def social(self, rates: Rates) -> list[float]:
+        """How the sender, the channel and the likeliest replier have behaved lately."""
+        sender, channel = self.sender, self.channel
+        partner = next((t.author for t in reversed(self.turns) if t.author != sender), None)
+        shares = [
+            *(
+                rates.share(count, person=person, channel=channel)
+                for count in (Count.ANSWERED, Count.ANSWERED_BRIEFLY, Count.SHORT_REPLIES)
+                for person in (None, sender, partner)
+            ),
+            rates.share(Count.STOCK_REPLIES, person=partner, channel=channel),
+        ]
+        activity = (math.log1p(rates.messages_by(person)) / 4 for person in (sender, partner))
+        return [*(math.log(share) + 1 for share in shares), *activity]
+
+    def _turn_shape(self, at: int) -> list[float]:
+        turn, text = self.turns[at], self.texts[at]
+        before = self.turns[at - 1] if at else None
+        gap = (turn.time - before.time).total_seconds() if before and before.time and turn.time else None
+        return [
+            1.0,
+            turn.author == self.sender,
+            math.log1p(len(text)) / 2 - 1.5,
+            "?" in text,
+            is_addressed(turn.text),
+            gap is None,
+            0.0 if gap is None else math.log1p(max(gap, 0)) / 3 - 1.5,
+            gap is not None and gap > 600,
+            before is not None and before.author != turn.author,
+        ]
+
+
+def _grams(text: str) -> list[str]:
+    found = tokens(text)
+    if len(found) > _FIELD_TOKENS:
+        found = found[: _FIELD_TOKENS // 2] + found[-_FIELD_TOKENS // 2 :]
+    return [*found, *map(" ".join, pairwise(["^^", *found, "$$"]))] if found else []

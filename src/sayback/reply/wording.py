@@ -1,0 +1,174 @@
+"""Finds the parts of a message that could be said again to someone else, on another day."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+
+import regex
+
+from sayback.reply.starter.bank import load_bank
+from sayback.social.names import Names
+from sayback.social.pairs import Exchange
+from sayback.text.emoji import show_emoji
+from sayback.text.prepare import prepare, sentences
+from sayback.text.secrets import asks_for_secret
+from sayback.text.tokens import NAME, words
+
+SHORT = 8
+_OPENER_WORDS = 6
+_REMARK_WORDS = 3
+_MOST_CHARACTERS = 75
+
+_WORD = regex.compile(r"(?<![\w{:'’])\p{L}{3,}\d*(?![\w}'’])")
+_EMOJI = regex.compile(r"(?=.?[\p{Extended_Pictographic}\p{Regional_Indicator}\ufe0f])\X")
+_SKIN_TONE = regex.compile(r"\p{Emoji_Modifier}")
+_SPACES = regex.compile(r"[^\S\n]+")
+_NAMES_IN_A_ROW = regex.compile(r"(\{name\})(?:[ ,]+(?:and |& )?@?\{name\})+")
+_LEADING_NAME = regex.compile(r"\A@?\{name\}[\s:,-]*")
+_CLAUSE_END = regex.compile(r"[,;:!]\s|\s[-–—]+\s|\.{2,}|…|—")
+# Numbers, links, code, paths, files, channels, markup and dates. "+1" and faces such as "<3" are fine.
+_SPECIFIC = regex.compile(
+    r"(?<![+<:])\p{N}|\p{N}\p{N}|\p{Sc}|\{(?:link|code|secret)\}|#\w|\w[./\\_=]\w|\A/\w|\[\w|<[\w!@#/]|\n"
+    r"|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)days?|tomorrow|tonight|noon|midnight|o'clock"
+    r"|mon|tues?|wed|thurs?|fri|january|february|march|april|june|july|august|(?:sept|nov|dec)ember|october"
+    r"|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|(?:twen|thir|for|fif|six)ty"
+    r"|hundred|thousand|million|(?:next|last|this) (?:week(?:end)?|month|year)|(?:at|an|one) (?:one|hour)"
+    r"|(?:in|since|until) may|lunes|martes|miércoles|jueves|viernes|sábado|domingo|hoy|ayer|mañana|a las?"
+    r"|demain|aujourd'hui|heute|amanhã|hoje|завтра|сегодня|вчера|понедельник|вторник|среду|четверг"
+    r"|пятниц[ау]|суббот[ау]|воскресенье)\b",
+    regex.IGNORECASE,
+)
+_CAPITALISED_WITHIN = regex.compile(r"(?<=[\p{L},] )\p{Lu}\p{Ll}+")
+_VOCATIVE = regex.compile(
+    r"(?:\b(?:thanks|thank you|thx|ty|cheers|hi|hey|hello|bye|welcome|morning|night|congrats|sorry|ok|okay"
+    r"|gracias|hola|merci|salut|danke|hallo|obrigad[oa]|спасибо|привет)|,) (\p{L}+)\W*$|^(\p{L}+)[,:] ",
+    regex.IGNORECASE,
+)
+
+
+class Kind(IntEnum):
+    REPLY = 0
+    OPENER = 1
+    REMARK = 2  # A few words that answer nobody. They still show how this person writes.
+    REACTION = 3
+    TAP = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """`text` as it was typed, but for the addressee's name; `phrase` is its bare words."""
+
+    kind: Kind
+    text: str
+    phrase: str
+
+
+def phrase_of(text: str) -> str:
+    return " ".join(word for word in words(text) if word != NAME)
+
+
+def is_short(prepared: str) -> bool:
+    return len(prepared) < 200 and 0 < sum(word != NAME for word in words(prepared)) <= SHORT
+
+
+def wordings_of(exchange: Exchange, names: Names) -> list[Wording]:
+    """The whole message if it is short, and the way that it opens if it goes on."""
+    message, parent = exchange.message, exchange.parent
+    addressees = [*message.to, *([parent.author] if parent and parent.author else [])]
+    text = with_name_slot(message.text, addressees, names)
+    found = []
+    if is_short(text) and (parent or len(words(text)) <= _REMARK_WORDS):
+        found.append(_wording(Kind.REPLY if parent else Kind.REMARK, text))
+    if parent and (opener := _opener(text)):
+        found.append(_wording(Kind.OPENER, opener))
+    return [
+        wording
+        for wording in found
+        if wording.phrase in stock_phrases()
+        or not (may_hold_secret(exchange) or _is_specific(wording, names))
+    ]
+
+
+def may_hold_secret(exchange: Exchange) -> bool:
+    """The answer to "what's the password?" has no label to find it by."""
+    return any(asks_for_secret(turn.text) for turn in exchange.context[-3:])
+
+
+def reaction_of(name: str) -> Wording | None:
+    """Only standard emoji: a workspace's own can be named anything, and show as text elsewhere."""
+    emoji = name if _EMOJI.fullmatch(name) else show_emoji(f":{name.strip(':')}:")
+    plain = _SKIN_TONE.sub("", emoji)
+    return Wording(Kind.REACTION, emoji, plain.removesuffix("\ufe0f")) if _EMOJI.fullmatch(plain) else None
+
+
+def with_name_slot(text: str, addressees: Iterable[str], names: Names) -> str:
+    """Prepare a text, and put the slot wherever it names someone that it is written to."""
+    own_names: set[str] = set()
+    for person in addressees:
+        own_names |= names.parts_of(person) | {name.lower() for name in names.of(person)}
+        for name in names.of(person):
+            if " " in name:
+                text = text.replace(f"@{name}", "@someone")
+    own_names -= common_words()
+    slotted = _WORD.sub(lambda word: NAME if word[0].lower() in own_names else word[0], prepare(text))
+    return _LEADING_NAME.sub("", _NAMES_IN_A_ROW.sub(r"\1", slotted))
+
+
+def may_name_someone(text: str) -> bool:
+    """Whether an unfamiliar word stands where a name would. It may be a nickname that we don't know."""
+    suspects = _CAPITALISED_WITHIN.findall(text)
+    if any(word.lower() not in _stock_words() for word in suspects):
+        return True
+    vocative = _VOCATIVE.search(text)
+    return vocative is not None and (vocative[1] or vocative[2]).lower() not in common_words()
+
+
+def first_clause(text: str) -> str:
+    return _CLAUSE_END.split(text, maxsplit=1)[0] or text
+
+
+def _wording(kind: Kind, text: str) -> Wording:
+    return Wording(kind, _SPACES.sub(" ", text).removesuffix(","), phrase_of(text))
+
+
+def _opener(text: str) -> str | None:
+    """The first sentence if it is brief, or else the stock phrase that it starts with."""
+    first, *rest = sentences(text[:300]) or [""]
+    if rest and phrase_of(" ".join(rest)) and 0 < len(words(first)) <= _OPENER_WORDS and first[-1] != ":":
+        return first
+    clause = first_clause(first)
+    return clause if phrase_of(clause) in stock_phrases() and phrase_of(first[len(clause) :]) else None
+
+
+def _is_specific(wording: Wording, names: Names) -> bool:
+    text = wording.text
+    if not wording.phrase or len(text) > _MOST_CHARACTERS or _SPECIFIC.search(text):
+        return True
+    # A name is a slot only where it closes a clause: "ask {name} first" is about someone else.
+    if NAME in text and regex.search(r"\{name\}(?:['’]| \p{L})|\b(?:ask|cc|ping|to|with|by|is) @?\{", text):
+        return True
+    return any(names.is_someones(w) and w not in common_words() and w.isascii() for w in _capitalised(text))
+
+
+def _capitalised(text: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(text) if word[0].isupper()]
+
+
+@cache
+def stock_phrases() -> frozenset[str]:
+    return frozenset(phrase_of(text) for intent in load_bank().intents.values() for text in intent.wordings)
+
+
+@cache
+def _stock_words() -> frozenset[str]:
+    return frozenset(word for phrase in stock_phrases() for word in phrase.split())
+
+
+@cache
+def common_words() -> frozenset[str]:
+    """Words that the starter bank writes in lower case, so that "Will do" is safe from a Will."""
+    texts = (text for situation in load_bank().situations for text in situation.messages)
+    counts = Counter(word for text in texts for word in _WORD.findall(text) if word.islower())
+    return _stock_words() | {word for word, count in counts.items() if count > 1}
