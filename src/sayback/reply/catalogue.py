@@ -1,0 +1,124 @@
+"""The response set as arrays to rank over, kept up to date with new uses and an operator's decisions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sayback.arrays import Bools, Floats, Ints
+from sayback.events import Polarity
+from sayback.reply.habits import Habits
+from sayback.reply.matcher import Matcher
+from sayback.reply.precedents import Embed
+from sayback.reply.responses import Response, is_reusable, with_usage
+from sayback.reply.review import Decisions
+from sayback.reply.starter.bank import load_bank
+from sayback.reply.wording import first_clause
+from sayback.text.canonical import canonical, is_negated
+
+# What a wording is worth, in uses, before anyone has written it.
+_DEFAULT_WORDING = 0.3
+_OTHER_WORDING = 0.03
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """One value for each row of the catalogue. The starter bank's intents are numbered first."""
+
+    phrases: Ints
+    intents: Ints
+    intent_names: list[str]
+    polarities: Ints
+    head_start: Floats
+    lengths: Floats
+    allowed: Bools
+    shared: Bools
+    personal: Bools
+    profane: Bools
+    formal: Bools
+
+
+SIGNS: dict[Polarity, int] = {"positive": 1, "negative": -1, "neutral": 0}
+
+
+class Catalogue:
+    """Rows keep their numbers for good. Those that training saw come first."""
+
+    def __init__(self, responses: Sequence[Response], matcher: Matcher | None, habits: Habits) -> None:
+        self.responses = list(responses)
+        self.rows = {response.phrase: row for row, response in enumerate(responses)}
+        self.keys = matcher.keys if matcher else None
+        self.decisions = Decisions()
+        self._by_form = {response.form: response for response in reversed(responses)}
+        self._matcher = matcher
+        self._habits = habits
+        self._speaking: dict[str, Bools] = {}
+
+    def decide(self, decisions: Decisions) -> None:
+        self.decisions = decisions
+        self._changed()
+
+    def refresh(self, phrase: str, embed: Embed) -> None:
+        """Take in a new use of a phrase, which may earn it a row."""
+        if (row := self.rows.get(phrase)) is not None:
+            before = self.responses[row]
+            after = self.responses[row] = with_usage(before, self._habits)
+            if replace(after, text=before.text) != before:
+                self._changed()
+        elif is_reusable(phrase, self._habits, has_known_form=canonical(phrase) in self._by_form):
+            self._add(with_usage(self._labelled(phrase), self._habits), embed)
+
+    def speaking(self, language: str) -> Bools:
+        if language not in self._speaking:
+            self._speaking[language] = np.array([language in each.languages for each in self.responses])
+        return self._speaking[language]
+
+    @cached_property
+    def columns(self) -> Columns:
+        responses, decisions = self.responses, self.decisions
+        intents = [decisions.intent_of(response) for response in responses]
+        numbers = {name: at for at, name in enumerate(dict.fromkeys([*load_bank().intents, *intents]))}
+        polarities = {response.intent: SIGNS[response.polarity] for response in reversed(responses)}
+        return Columns(
+            phrases=np.array([self._habits.phrase_number(response.phrase) for response in responses]),
+            intents=np.array([numbers[intent] for intent in intents]),
+            intent_names=list(numbers),
+            polarities=np.array(
+                [
+                    SIGNS[response.polarity] if intent == response.intent else polarities.get(intent, 0)
+                    for response, intent in zip(responses, intents, strict=True)
+                ]
+            ),
+            head_start=np.array([_DEFAULT_WORDING if r.stock == 0 else _OTHER_WORDING for r in responses]),
+            lengths=np.log([response.phrase.count(" ") + 1 for response in responses]),
+            allowed=np.array([decisions.allows(response) for response in responses]),
+            shared=np.array([r.shared or r.phrase in decisions.approved for r in responses]),
+            personal=np.array([response.personal for response in responses]),
+            profane=np.array([response.profane for response in responses]),
+            formal=np.array([response.formal for response in responses]),
+        )
+
+    def _labelled(self, phrase: str) -> Response:
+        """Until training, a new phrase takes its form's intent, or else its first clause's polarity."""
+        form = canonical(phrase)
+        response = Response(phrase=phrase, text=phrase, form=form, intent=phrase)
+        if known := self._by_form.get(form):
+            return replace(response, intent=known.intent, polarity=known.polarity, fit=known.fit)
+        start = self._by_form.get(canonical(first_clause(with_usage(response, self._habits).text)))
+        if start and is_negated(start.phrase) == is_negated(phrase):
+            return replace(response, polarity=start.polarity)
+        return response
+
+    def _add(self, response: Response, embed: Embed) -> None:
+        self.rows[response.phrase] = len(self.responses)
+        self.responses.append(response)
+        self._by_form.setdefault(response.form, response)
+        if self._matcher and self.keys is not None:
+            key = self._matcher.key_for(embed(response.phrase), response.intent)
+            self.keys = np.vstack([self.keys, key])
+        self._changed()
+
+    def _changed(self) -> None:
+        self.__dict__.pop("columns", None)
+        self._speaking.clear()

@@ -1,0 +1,95 @@
+"""The response set: every reply that may be suggested, each with one intent and a polarity."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from sayback.events import Polarity
+from sayback.reply.habits import NOBODY, Column, Habits
+from sayback.reply.starter.bank import load_bank
+from sayback.reply.wording import Kind, may_name_someone, phrase_of
+from sayback.text.canonical import canonical
+from sayback.text.manners import is_insulting, is_misspelt, is_over_familiar
+from sayback.text.profanity import is_profane
+from sayback.text.tokens import NAME
+
+_AUTHORS_TO_SHARE = 3
+_LANGUAGE_SHARE = 0.2
+_LANGUAGE_USES = 5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Response:
+    """One phrase. Phrases that differ only in emphasis share a canonical `form`."""
+
+    phrase: str
+    text: str
+    form: str
+    intent: str
+    polarity: Polarity = "neutral"
+    # How safe its intent is, from 0 to 1.
+    fit: float = 1.0
+    languages: tuple[str, ...] = ()
+    # Its place among the starter bank's wordings of the intent, if it is one of them.
+    stock: int | None = None
+    formal: bool = False
+    # Fit for those who have never written it themselves.
+    shared: bool = False
+    # Only for someone who has been told it before: it may name them, or be too close or too rude.
+    personal: bool = False
+    profane: bool = False
+
+
+@cache
+def stock_responses() -> tuple[Response, ...]:
+    found: dict[str, Response] = {}
+    for intent in load_bank().intents.values():
+        for place, text in enumerate(intent.wordings):
+            response = Response(
+                phrase=phrase_of(text),
+                text=text,
+                form=canonical(text),
+                intent=intent.name,
+                polarity=intent.polarity,
+                languages=("en",),
+                stock=place,
+                formal=phrase_of(text) == phrase_of(intent.formal),
+                shared=True,
+                profane=is_profane(text),
+            )
+            found.setdefault(response.phrase, response)
+    return tuple(found.values())
+
+
+def is_reusable(phrase: str, habits: Habits, *, has_known_form: bool) -> bool:
+    """Said twice in answer to someone, or once if it is only another way to put a known reply."""
+    answers = habits.of_phrase(phrase).where(Column.KIND, Kind.REPLY, Kind.OPENER)
+    return len(answers) >= (1 if has_known_form else 2)
+
+
+def with_usage(response: Response, habits: Habits) -> Response:
+    """Fill in what depends on how the phrase has been used so far."""
+    uses = habits.of_phrase(response.phrase)
+    if not len(uses):
+        return response
+    spoken = habits.tally(uses, Column.LANGUAGE)
+    languages = {name for name, n in spoken.items() if n >= min(_LANGUAGE_SHARE * len(uses), _LANGUAGE_USES)}
+    if response.stock is not None:
+        return replace(response, languages=tuple(sorted({*languages, "en"})))
+    text = _usual_text(habits.tally(uses, Column.TEXT).most_common())
+    personal = may_name_someone(text) or is_over_familiar(text) or is_insulting(text)
+    authors = len(habits.tally(uses, Column.AUTHOR)) + int((uses[Column.AUTHOR] == NOBODY).sum())
+    shared = authors >= _AUTHORS_TO_SHARE and not personal
+    return replace(
+        response,
+        text=text,
+        languages=tuple(sorted(languages)),
+        shared=shared and not is_misspelt(text, spoken.most_common(1)[0][0]),
+        personal=personal,
+        profane=is_profane(text),
+    )
+
+
+def _usual_text(texts: Sequence[tuple[str, int]]) -> str:
+    """The commonest way to type it, preferring one that needs no name."""
+    return next((text for text, _ in texts if NAME not in text), texts[0][0])

@@ -1,0 +1,71 @@
+"""The few weights that join the parts. Training refits these starting values on held-out history."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+Weights = Mapping[str, float]
+
+# Most of these signals are the log of how much likelier than usual some evidence makes a reply.
+RANKING: Weights = {
+    "popularity": 1.0,
+    "length": 0.0,
+    "formal": 2.5,
+    "matcher": 0.5,
+    "soc2seq": 0.4,
+    "bank": 0.6,
+    "precedent": 0.6,
+    "channel": 0.3,
+    "trend": 0.1,
+    "person": 0.4,
+    "lately": 0.1,
+    "recipient": 0.3,
+    "person_intent": 0.1,
+    "wording": 0.6,
+    "wording_to": 0.6,
+    "ever_written": 0.3,
+    "echo": 0.0,
+    "echo_intent": 0.0,
+    "repeat": -0.3,
+}
+# The signals that each part of the ranking supplies.
+PARTS = {
+    "matcher": ("matcher",),
+    "soc2seq": ("soc2seq",),
+    "bank": ("bank",),
+    "precedents": ("precedent",),
+    "habits": (
+        *("channel", "trend", "person", "lately", "recipient"),
+        *("person_intent", "wording", "wording_to", "ever_written"),
+    ),
+}
+TRIGGER: Weights = {"bias": 0.3, "network": 0.8, "bank": 0.3, "usual": 1.0}
+CONFIDENCE: Weights = {
+    "bias": 0.7,
+    "offered": 1.0,
+    "trigger": 0.5,
+    "stock_share": 0.5,
+    "short_share": 0.3,
+    "clarity": 0.0,
+    "experience": 0.0,
+    "in_dialogue": 0.0,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Tuning:
+    """Ranking and confidence have one set of weights for whole replies and one for openers."""
+
+    trigger: Weights = field(default_factory=lambda: TRIGGER)
+    ranking: tuple[Weights, Weights] = (RANKING, RANKING)
+    confidence: tuple[Weights, Weights] = (CONFIDENCE, CONFIDENCE)
+
+
+def chance(weights: Weights, signals: Mapping[str, float]) -> float:
+    total = sum(weight * signals[name] for name, weight in weights.items())
+    return 0.5 + 0.5 * math.tanh(total / 2)
+
+
+def logit(share: float) -> float:
+    share = min(max(share, 0.01), 0.99)
+    return math.log(share / (1 - share))
