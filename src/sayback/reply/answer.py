@@ -1,0 +1,32 @@
+"""What `suggest` returns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+SuggestionKind = Literal["reply", "opener", "saved"]
+Silence = Literal["sensitive", "language", "own message", "no short reply expected", "unsure"]
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """A whole `reply`, an `opener` to carry on from, or an operator's `saved` reply."""
+
+    text: str
+    kind: SuggestionKind
+    intent: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Suggestions:
+    """`trigger` is the chance that anyone answers briefly; `confidence`, that this user picks one of these.
+
+    When `show` is false, `silence` says why.
+    """
+
+    suggestions: tuple[Suggestion, ...] = ()
+    reactions: tuple[str, ...] = ()
+    show: bool = False
+    trigger: float
+    confidence: float = 0.0
+    silence: Silence | None = None

@@ -1,0 +1,161 @@
+"""Narrows the catalogue to a shortlist that this user may be offered, and scores it with every model."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from sayback.arrays import Bools, Floats, Ints, softmax
+from sayback.reply.catalogue import Catalogue
+from sayback.reply.matcher import matcher_numbers
+from sayback.reply.memory import Memory
+from sayback.reply.models import Models
+from sayback.reply.question import Question
+from sayback.reply.signals import Evidence, bank_intents, gather
+from sayback.reply.soc2seq import Trie
+from sayback.reply.weights import RANKING, Weights
+from sayback.reply.wording import Kind
+
+_FAVOURITES = 28
+_MOST_EXAMINED = 200
+_BANK_INTENTS = 5
+_BEAM = 16
+_RESTRICTED_BEAM = 4
+DECISION = 0.5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Shortlist:
+    """Catalogue rows, with one value for each in every array."""
+
+    rows: Ints
+    signals: dict[str, Floats]
+    intents: Ints
+    polarities: Ints
+    # The starter bank's chance for the row's intent, and how far like messages agree on the row.
+    bank: Floats
+    recalled: Floats
+    experience: int
+    channel_experience: int
+
+    def chances(self, weights: Weights) -> Floats:
+        return softmax(weighted_sum(self.signals, weights)) if len(self.rows) else np.zeros(0)
+
+
+def weighted_sum(signals: dict[str, Floats], weights: Weights) -> Floats:
+    total: Floats = np.array(list(weights.values())) @ np.array([signals[name] for name in weights])
+    return total
+
+
+class Ranker:
+    def __init__(self, models: Models, catalogue: Catalogue, memory: Memory) -> None:
+        self._models, self._catalogue, self._memory = models, catalogue, memory
+        # By polarity, and under None for the whole set: a trie, and the row of each of its replies.
+        self._tries: dict[int | None, tuple[Trie, list[int]]] = {}
+        self._in_trie: dict[int, int] = {}
+        self.plant_tries()
+
+    def plant_tries(self) -> None:
+        if not (soc2seq := self._models.soc2seq):
+            return
+        replies = [tuple(response.phrase.split()) for response in self._models.responses]
+        known = [row for row, reply in enumerate(replies) if soc2seq.knows(reply)]
+        polarities = self._catalogue.columns.polarities
+        self._in_trie = {row: at for at, row in enumerate(known)}
+        for polarity in (None, 1, -1):
+            rows = [row for row in known if polarity in (None, polarities[row])]
+            self._tries[polarity] = soc2seq.trie([replies[row] for row in rows]), rows
+
+    def shortlist(self, question: Question, kind: Kind, *, profanity: bool, bare: bool = False) -> Shortlist:
+        """If `bare`, nothing but the LSTM's search proposes replies, as in Smart Reply."""
+        columns = self._catalogue.columns
+        evidence = gather(question, kind, self._catalogue, self._memory)
+        matched = self._match(question, kind)
+        # The matcher stands in for the LSTM wherever that has no score.
+        signals = evidence.signals | {"matcher": matched, "soc2seq": matched.copy()}
+        suitable = self._suitable(question, evidence, profanity)
+        order = np.argsort(-weighted_sum(signals, RANKING), kind="stable")
+        order = order[suitable[order]]
+        bank = bank_intents(question, len(columns.intent_names))
+
+        rows = [] if bare else self._best(question, order, _FAVOURITES)
+        for intent in np.argsort(-bank)[:_BANK_INTENTS]:
+            if bank[intent] > 0.02 and not bare:
+                rows += self._offerable(question, order[columns.intents[order] == intent], 2)
+        if found := self._search(question, list(dict.fromkeys(rows))):
+            best = np.array(sorted(found, key=found.__getitem__, reverse=True))
+            rows += self._best(question, best[suitable[best]], _BEAM)
+            _take_scores(signals, {row: found[row] for row in rows if row in found})
+        chosen = np.array(list(dict.fromkeys(rows)), np.int64)
+        return Shortlist(
+            rows=chosen,
+            signals={name: values[chosen] for name, values in signals.items()},
+            intents=columns.intents[chosen],
+            polarities=columns.polarities[chosen],
+            bank=bank[columns.intents[chosen]],
+            recalled=evidence.recalled[chosen],
+            experience=evidence.experience,
+            channel_experience=evidence.channel_experience,
+        )
+
+    def may_offer(self, row: int, question: Question) -> bool:
+        response = self._catalogue.responses[row]
+        if response.stock is not None:
+            return True
+        witnesses = self._memory.habits.witnesses(response.phrase)
+        return self._memory.privacy.may_offer(witnesses, question.occasion)
+
+    def _suitable(self, question: Question, evidence: Evidence, profanity: bool) -> Bools:
+        columns = self._catalogue.columns
+        theirs = np.where(columns.personal, evidence.written_to, evidence.written | columns.shared)
+        clean = ~columns.profane | profanity
+        suitable: Bools = columns.allowed & theirs & clean & self._catalogue.speaking(question.language)
+        return suitable
+
+    def _best(self, question: Question, order: Ints, count: int) -> list[int]:
+        """The first few that may be offered and, for a decision, the first of each polarity."""
+        rows = self._offerable(question, order, count)
+        for polarity in _sides(question):
+            rows += self._offerable(question, order[self._catalogue.columns.polarities[order] == polarity], 2)
+        return rows
+
+    def _offerable(self, question: Question, rows: Ints, count: int) -> list[int]:
+        examined = rows[:_MOST_EXAMINED].tolist()
+        return list(islice((row for row in examined if self.may_offer(row, question)), count))
+
+    def _match(self, question: Question, kind: Kind) -> Floats:
+        matcher, keys = self._models.matcher, self._catalogue.keys
+        if matcher is None or keys is None:
+            return np.zeros(len(self._catalogue.responses))
+        numbers = matcher_numbers(question.scene, question.user, kind)
+        return keys @ matcher.network(question.bags, question.vector, numbers)
+
+    def _search(self, question: Question, rows: list[int]) -> dict[int, float]:
+        """The LSTM's log chance for its own favourites and for `rows`."""
+        if not (soc2seq := self._models.soc2seq):
+            return {}
+        scene, persona = question.scene, self._memory.persona
+        earlier = scene.texts[-2] if len(scene.texts) > 1 else ""
+        replier = persona(question.user, question.location)
+        reading = soc2seq.read(scene.texts[-1], persona(scene.sender), replier, earlier)
+        trie, known = self._tries[None]
+        also = [self._in_trie[row] for row in rows if row in self._in_trie]
+        found = {known[at]: score for at, score in reading.search(trie, beam=_BEAM, also=also).items()}
+        # Refusals score low, so a decision gets a second search, among each polarity alone.
+        for polarity in _sides(question):
+            trie, known = self._tries[polarity]
+            found |= {known[at]: score for at, score in reading.search(trie, beam=_RESTRICTED_BEAM).items()}
+        return found
+
+
+def _sides(question: Question) -> tuple[int, ...]:
+    return (1, -1) if question.reading.decision >= DECISION else ()
+
+
+def _take_scores(signals: dict[str, Floats], scores: dict[int, float]) -> None:
+    """Put the LSTM's scores on the matcher's scale, so that rows with and without one compare."""
+    rows = list(scores)
+    if rows:
+        own, usual = np.array(list(scores.values())), signals["popularity"][rows]
+        shift = np.logaddexp.reduce(usual + signals["matcher"][rows]) - np.logaddexp.reduce(own)
+        signals["soc2seq"][rows] = own + shift - usual

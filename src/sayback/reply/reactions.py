@@ -1,0 +1,65 @@
+"""The emoji that this person would react with."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from sayback.arrays import Floats
+from sayback.reply.habits import Column, Habits, lean_on
+from sayback.reply.matcher import matcher_numbers
+from sayback.reply.models import Models
+from sayback.reply.question import Question
+from sayback.reply.wording import Kind
+from sayback.text.profanity import is_profane
+
+_COMMUNITY_USES = 20_000
+# Reactions are offered to those who use them, and where they are a fair part of all short responses.
+_OWN_REACTIONS = 2
+_CHANNEL_SHARE = 0.25
+
+_is_rude = lru_cache(maxsize=4_096)(is_profane)
+
+
+def reactions(
+    question: Question, models: Models, habits: Habits, *, always: bool, profanity: bool
+) -> list[str]:
+    """Up to three, best first. Standard emoji are built in, so the privacy rule allows them all."""
+    recent = habits.uses.newest(_COMMUNITY_USES)
+    everyones = recent.where(Column.KIND, Kind.REACTION)
+    if not len(everyones):
+        return []
+    own = everyones.where(Column.AUTHOR, habits.number(question.user))
+    channel = habits.number(question.scene.channel)
+    here, responses_here = everyones.where(Column.CHANNEL, channel), recent.where(Column.CHANNEL, channel)
+    if not always and len(own) < _OWN_REACTIONS and len(here) <= _CHANNEL_SHARE * len(responses_here):
+        return []
+
+    among, counts = np.unique(everyones[Column.PHRASE], return_counts=True)
+    chances = lean_on(counts / counts.sum(), habits.count_recent(everyones[Column.PHRASE], among, 1_000), 200)
+    chances = lean_on(chances, habits.count_recent(here[Column.PHRASE], among, 500), 200)
+    chances = lean_on(chances, habits.count_recent(own[Column.PHRASE], among, 100), 8)
+    emoji = [habits.phrases[number] for number in among.tolist()]
+    found = []
+    for at in np.argsort(-np.log(chances) - _fit(question, models, emoji), kind="stable").tolist():
+        if profanity or not _is_rude(emoji[at]):
+            used = own.where(Column.PHRASE, among[at])  # In their own skin tone, and in nobody else's.
+            found.append(
+                habits.tally(used, Column.TEXT).most_common(1)[0][0] if len(used) else _shown(emoji[at])
+            )
+        if len(found) == 3:
+            break
+    return found
+
+
+def _fit(question: Question, models: Models, emoji: list[str]) -> Floats:
+    if not (matcher := models.reactions):
+        return np.zeros(len(emoji))
+    numbers = matcher_numbers(question.scene, None, Kind.REACTION)
+    scores = matcher.keys @ matcher.network(question.bags, question.vector, numbers)
+    by_emoji = dict(zip(models.emoji, scores - np.median(scores), strict=True))
+    return np.array([by_emoji.get(each, 0.0) for each in emoji])
+
+
+def _shown(emoji: str) -> str:
+    """The oldest symbols, such as the heart, are drawn as plain text without a variation selector."""
+    return f"{emoji}\ufe0f" if len(emoji) == 1 and ord(emoji) < 0x10000 else emoji

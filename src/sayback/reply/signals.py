@@ -1,0 +1,123 @@
+"""The evidence for every reply in the catalogue, short of the LSTM's, as one array for each signal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sayback.arrays import Bools, Floats
+from sayback.reply.catalogue import Catalogue
+from sayback.reply.habits import Column, Uses, lean_on
+from sayback.reply.memory import Memory
+from sayback.reply.precedents import KEPT
+from sayback.reply.question import Question
+from sayback.reply.wording import Kind, phrase_of
+
+_COMMUNITY_USES = 40_000
+# Openers are much like whole replies, so they lend them some weight.
+_OPENER = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    signals: dict[str, Floats]
+    usual: Floats
+    # Whether the user has written each reply, and whether they have to this recipient.
+    written: Bools
+    written_to: Bools
+    # How many replies the user, and the channel, have on record.
+    experience: int
+    channel_experience: int
+    # How far like messages agree on each reply, from 0 to 1.
+    recalled: Floats
+
+
+def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory) -> Evidence:
+    habits, columns = memory.habits, catalogue.columns
+    kinds = (Kind.REPLY, Kind.TAP) if kind == Kind.REPLY else (Kind.OPENER, Kind.REPLY, Kind.TAP)
+
+    def count(uses: Uses, half_life: float) -> Floats:
+        return habits.count_recent(uses[Column.PHRASE], columns.phrases, half_life)
+
+    def by_intent(values: Floats) -> Floats:
+        totals: Floats = np.bincount(columns.intents, values)[columns.intents].astype(np.float64)
+        return totals
+
+    def within_intent(prior: Floats, counts: Floats, strength: float) -> Floats:
+        shares: Floats = (counts + strength * prior) / (by_intent(counts) + strength)
+        return shares
+
+    recent = habits.uses.newest(_COMMUNITY_USES)
+    weights = np.array([1 if each in kinds else _OPENER * (each == Kind.OPENER) for each in Kind])
+    usual = habits.count(recent[Column.PHRASE], columns.phrases, weights[recent[Column.KIND]])
+    usual += columns.head_start
+    usual /= usual.sum()
+    usual_intent = by_intent(usual)
+
+    own = habits.uses.where(Column.AUTHOR, habits.number(question.user))
+    own_words = own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK, Kind.TAP)
+    own_answers = own.where(Column.KIND, *kinds)
+    recipient = habits.number(question.recipient)
+    here = recent.where(Column.CHANNEL, habits.number(question.scene.channel)).where(Column.KIND, *kinds)
+    latest = recent.newest(2 * KEPT).where(Column.KIND, *kinds)
+
+    person = lean_on(usual, count(own_answers, 400), 20)
+    wording = within_intent(usual / usual_intent, count(own_words, 150), 1.5)
+    wording_to = within_intent(wording, count(own_words.where(Column.RECIPIENT, recipient), 50), 1.5)
+    likeness = memory.precedents.likeness(question.vector, latest[Column.PROMPT])
+    recalled = habits.count(latest[Column.PHRASE], columns.phrases, likeness)
+    bank = bank_intents(question, len(columns.intent_names))
+    written = own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
+    written_to = written.where(Column.RECIPIENT, recipient)
+    ever_written = habits.count(written[Column.PHRASE], columns.phrases) > 0
+
+    ratios = {
+        "popularity": usual,
+        "bank": bank[columns.intents] / usual_intent + max(1 - float(bank.sum()), 0.02),
+        "precedent": lean_on(usual, recalled, 1.5) / usual,
+        "channel": lean_on(usual, count(here, 500), 100) / usual,
+        "trend": lean_on(usual, count(latest, 400), 100) / usual,
+        "person": person / usual,
+        "lately": lean_on(person, count(own_answers, 20), 8) / person,
+        "recipient": lean_on(person, count(own_answers.where(Column.RECIPIENT, recipient), 100), 10) / person,
+        "person_intent": by_intent(lean_on(usual, count(own_words, 400), 20)) / usual_intent,
+        "wording": wording * usual_intent / usual,
+        "wording_to": wording_to / wording,
+    }
+    signals: dict[str, Floats] = {name: np.log(ratio) for name, ratio in ratios.items()}
+    signals |= _on_screen(question, catalogue)
+    signals |= {
+        "length": columns.lengths,
+        "formal": columns.formal * float(bool(question.scene.subject)),
+        "ever_written": ever_written.astype(np.float64),
+    }
+    return Evidence(
+        signals=signals,
+        usual=usual,
+        written=ever_written,
+        written_to=habits.count(written_to[Column.PHRASE], columns.phrases) > 0,
+        experience=len(own_answers),
+        channel_experience=len(here),
+        recalled=recalled / (recalled.sum() + 1),
+    )
+
+
+def bank_intents(question: Question, intents: int) -> Floats:
+    """The starter bank's chance for each intent, with none for those that it does not know."""
+    chances = np.zeros(intents)
+    chances[: len(question.reading.intents)] = question.reading.intents
+    return chances
+
+
+def _on_screen(question: Question, catalogue: Catalogue) -> dict[str, Floats]:
+    """People return a "hi" in kind, and seldom repeat their own last "ok"."""
+    scene, intents = question.scene, catalogue.columns.intents
+    signals: dict[str, Floats] = {name: np.zeros(len(intents)) for name in ("echo", "echo_intent", "repeat")}
+    for at, (turn, text) in enumerate(zip(scene.turns, scene.texts, strict=True)):
+        if (row := catalogue.rows.get(phrase_of(text[:100]))) is None:
+            continue
+        if turn.author == question.user:
+            signals["repeat"][row] = 1
+        elif at >= len(scene.turns) - 2:
+            signals["echo"][row] = 1
+            signals["echo_intent"][intents == intents[row]] = 1
+    return signals

@@ -1,0 +1,68 @@
+"""Writes a reply out as this person would type it to this recipient."""
+
+import regex
+
+from sayback.reply.habits import Column
+from sayback.reply.memory import Memory
+from sayback.reply.responses import Response
+from sayback.reply.wording import Kind
+from sayback.text.tokens import NAME
+
+_STYLE_USES = 40
+_STYLE_EVIDENCE = 3
+_SLOT = regex.compile(r"[ ,]*@?\{name\}")
+_CAPITALISED = regex.compile(r"\A(?:\p{Lu}(?=\p{Ll}|\s)(?<!I(?=\s))|OK\b)")
+_SENTENCE_START = regex.compile(r"(?<=[.!?] )\p{Lu}(?=\p{Ll})")
+_WORD_FIRST = regex.compile(r"\A\p{Ll}(?!\p{Lu})")
+_LONE_I = regex.compile(r"\bi\b")
+_STOP = regex.compile(r"(?<=[\p{L}}])[.!]\Z")
+_UNSTOPPED = regex.compile(r"[\p{L}}]{2}\Z")
+
+
+class Voice:
+    def __init__(self, memory: Memory, user: str | None, recipient: str | None, *, formal: bool) -> None:
+        habits = self._habits = memory.habits
+        self._names, self._recipient = memory.names, recipient
+        self._own = habits.uses.where(Column.AUTHOR, habits.number(user))
+        self._own = self._own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
+        self._to = self._own.where(Column.RECIPIENT, habits.number(recipient))
+        sample = self._to if len(self._to) >= 2 * _STYLE_EVIDENCE else self._own
+        typed = habits.tally(sample.where(Column.KIND, Kind.REPLY).newest(_STYLE_USES), Column.TEXT)
+        texts = [text for text in typed.elements() if text[0].isalpha()]
+        # With too little to go on, and in mail, write in full sentences.
+        is_known = len(texts) >= _STYLE_EVIDENCE and not formal
+        self._lower_case = is_known and 2 * sum(text[0].islower() for text in texts) > len(texts)
+        self._stops = not is_known or 2 * sum(text[-1] in ".!?" for text in texts) >= len(texts)
+
+    def write(self, response: Response, kind: Kind) -> str:
+        text = self._as_typed_before(response, kind) or self._restyled(response.text)
+        if kind == Kind.OPENER and _UNSTOPPED.search(text):
+            text += "."
+        return self._named(text)
+
+    def _as_typed_before(self, response: Response, kind: Kind) -> str | None:
+        for uses in (self._to, self._own):
+            found = uses.where(Column.PHRASE, self._habits.phrase_number(response.phrase))
+            if len(found):
+                of_kind = found.where(Column.KIND, kind)
+                latest = (of_kind if len(of_kind) else found).newest(_STYLE_USES)
+                return self._habits.tally(latest, Column.TEXT).most_common(1)[0][0]
+        return None
+
+    def _restyled(self, text: str) -> str:
+        if self._lower_case:
+            text = _SENTENCE_START.sub(_lower, _CAPITALISED.sub(_lower, text))
+        else:
+            text = _LONE_I.sub("I", _WORD_FIRST.sub(lambda first: first[0].upper(), text))
+        return text if self._stops else _STOP.sub("", text)
+
+    def _named(self, text: str) -> str:
+        if self._recipient and f"@{NAME}" in text:
+            name = self._names.to_mention(self._recipient)
+        else:
+            name = self._names.to_call(self._recipient) if self._recipient else None
+        return text.replace(NAME, name) if name else _SLOT.sub("", text)
+
+
+def _lower(found: regex.Match[str]) -> str:
+    return found[0].lower()
