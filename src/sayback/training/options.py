@@ -1,0 +1,25 @@
+"""What can be chosen about a training run. The defaults suit the amount of data by themselves."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TrainOptions:
+    seed: int = 0
+    # None chooses by the languages of the history.
+    encoder: Literal["english", "multilingual"] | None = None
+    # A spaCy model, to merge replies by their dependency parse rather than by rules.
+    parser: str | None = None
+    # node2vec's return and in-out parameters.
+    p: float = 1.0
+    q: float = 1.0
+
+    soc2seq: bool = True
+    preset: Literal["default", "paper"] = "default"
+    # Each of these, if given, replaces the preset's value.
+    variant: str | None = None
+    steps: int | None = None
+    optimizer: Literal["adam", "sgd", "adagrad"] | None = None
+    projection: int | None = None
+    joint_loss: float | None = None

@@ -1,0 +1,63 @@
+"""Trains Smart Reply's trigger: will this message get a short reply?"""
+
+import random
+
+import torch
+from torch import Tensor, nn
+
+from sayback.progress import Progress
+from sayback.reply.network import Network
+from sayback.training.lessons import Lesson
+from sayback.training.network import FeedForward, Inputs, fit, repeatable
+from sayback.training.vectors import Vectors
+
+_FEWEST_PER_CLASS = 300
+_MOST_PER_CLASS = 25_000
+_LAYERS = (128, 64, 32, 1)
+_EPOCHS = 4
+
+
+def train_trigger(
+    lessons: list[Lesson], vectors: Vectors, *, seed: int, progress: Progress
+) -> Network | None:
+    """The classes are balanced, so the output is a likelihood ratio, to be calibrated afterwards."""
+    chosen = _balanced(lessons, seed)
+    if len(chosen) < 2 * _FEWEST_PER_CLASS:
+        return None
+    inputs = Inputs.of(
+        [lesson.scene.bags() for lesson in chosen],
+        vectors.of((lesson.scene.focus for lesson in chosen), "Encoding messages"),
+        [[*lesson.scene.shape(), *lesson.social] for lesson in chosen],
+    )
+    labels = torch.tensor([lesson.got_short_reply for lesson in chosen], dtype=torch.float32)
+    with repeatable(seed):
+        network = FeedForward(inputs, _LAYERS, dropout=0.25)
+
+        def loss(rows: Tensor) -> Tensor:
+            return nn.functional.binary_cross_entropy_with_logits(network(rows)[:, 0], labels[rows])
+
+        optimizer = torch.optim.Adagrad(network.parameters(), lr=0.02)
+        fit(
+            loss,
+            [optimizer],
+            examples=len(inputs),
+            epochs=_EPOCHS,
+            name="Training the trigger",
+            progress=progress,
+        )
+    return network.export()
+
+
+def _balanced(lessons: list[Lesson], seed: int) -> list[Lesson]:
+    """The newest of the rarer class, and as many of the other from the same period."""
+    positives = sum(lesson.got_short_reply for lesson in lessons)
+    rare = 2 * positives <= len(lessons)
+    kept = [at for at, lesson in enumerate(lessons) if lesson.got_short_reply == rare][-_MOST_PER_CLASS:]
+    others = (
+        [at for at in range(kept[0], len(lessons)) if lessons[at].got_short_reply != rare] if kept else []
+    )
+    # Each keeps its lot as the history grows, so that training again finds its vector cached.
+    lottery = random.Random(seed)
+    lots = [lottery.random() for _ in lessons]
+    others.sort(key=lots.__getitem__)
+    return [lessons[at] for at in kept + others[: len(kept)]]
