@@ -1,0 +1,43 @@
+"""Means and trigger figures, each with a bootstrap interval."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+from scipy.stats import rankdata
+
+from sayback.arrays import Bools, Floats, Ints
+from sayback.evaluate.report import Estimate
+
+_RESAMPLES = 500
+
+
+def bootstrap(statistic: Callable[[Ints], float], cases: int, seed: int) -> Estimate:
+    """`statistic` takes the numbers of the cases drawn."""
+    draw = np.random.default_rng(seed).integers
+    low, high = np.percentile([statistic(draw(cases, size=cases)) for _ in range(_RESAMPLES)], [2.5, 97.5])
+    return Estimate(statistic(np.arange(cases)), float(low), float(high))
+
+
+def mean(values: Sequence[float], seed: int) -> Estimate:
+    array = np.array(values, np.float64)
+    return bootstrap(lambda drawn: float(array[drawn].mean()), len(array), seed)
+
+
+def means(figures: Mapping[str, Sequence[float]], seed: int) -> dict[str, Estimate]:
+    return {name: mean(values, seed) for name, values in figures.items() if values}
+
+
+def auc(scores: Floats, truth: Bools) -> float:
+    """The chance that a positive outscores a negative, with ties as half."""
+    positives, negatives = int(truth.sum()), int((~truth).sum())
+    if not positives or not negatives:
+        return 0.5
+    return float(rankdata(scores)[truth].mean() - (positives + 1) / 2) / negatives
+
+
+def trigger_figures(chances: Floats, truth: Bools, threshold: float, seed: int) -> dict[str, Estimate]:
+    fired = chances >= threshold
+    figures = means({"precision": truth[fired].tolist(), "recall": fired[truth].tolist()}, seed)
+    if truth.any() and not truth.all():
+        figures["auc"] = bootstrap(lambda drawn: auc(chances[drawn], truth[drawn]), len(truth), seed)
+    return figures

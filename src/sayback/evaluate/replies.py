@@ -1,0 +1,229 @@
+"""Trains on the past, then replays the future: each message is asked about first, and learned afterwards."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from sayback.errors import SaybackError
+from sayback.evaluate.contenders import PUBLISHED, Contender, contenders
+from sayback.evaluate.estimates import means, trigger_figures
+from sayback.evaluate.links import link_prediction
+from sayback.evaluate.report import EvalOptions, Prediction, Report, Section
+from sayback.evaluate.rouge import rouge_n
+from sayback.evaluate.split import first_test_message
+from sayback.events import History
+from sayback.progress import Progress
+from sayback.reply.choosing import COUNT, beliefs
+from sayback.reply.habits import Column
+from sayback.reply.question import Question
+from sayback.reply.rates import Count
+from sayback.reply.reactions import reactions
+from sayback.reply.replier import Replier
+from sayback.reply.scene import Scene
+from sayback.reply.weights import chance
+from sayback.reply.wording import Kind, is_short, phrase_of, reaction_of, with_name_slot, wordings_of
+from sayback.social.graph import interactions_of
+from sayback.social.pairs import Exchange, exchanges
+from sayback.training.lessons import answered_briefly, before
+from sayback.training.pipeline import train
+from sayback.training.tuning import question_before
+
+_RANKS = 20
+_FIRES_AT = 0.3
+
+
+def evaluate_replies(
+    history: History, options: EvalOptions, *, caution: float, cache: Path | None, progress: Progress
+) -> Report:
+    first = first_test_message(history, options)
+    past = before(history, history.messages[first])
+    training = options.training
+    if options.bare:
+        training = replace(training, variant="plain", optimizer="adagrad", projection=64)
+    outcome = train(past, training, cache=cache, progress=progress)
+    if options.bare and not outcome.models.soc2seq:
+        raise SaybackError("The published method is an LSTM, and this history is too small to train one.")
+    replier = Replier(outcome.models, outcome.memory, embed=outcome.vectors, progress=progress)
+    replier.review(history.reviews)
+    judge = _Judge(replier, {"published": PUBLISHED} if options.bare else contenders(outcome), caution)
+
+    everything = list(exchanges(history.messages))
+    future = everything[first:]
+    asked = range(0, len(future), -(-len(future) // max(options.limit, 1)))
+    turns = [[*future[at].context, future[at].message] for at in asked]
+    turns += [list(each.context) for each in future if each.is_reply]
+    outcome.vectors.of((Scene.of(each, None).focus for each in turns), "Encoding the test period")
+    answered = answered_briefly(future)
+    for at, exchange in enumerate(progress.track(future, "Replaying the test period")):
+        if at in asked:
+            judge.ask(exchange, got_short_reply=exchange.message.key in answered)
+        replier.learn(exchange)
+    sections = judge.sections(training.seed)
+    known = [*past.interactions, *chain.from_iterable(map(interactions_of, everything[:first]))]
+    later = [each for each in history.interactions if each.time]  # Known links are not counted again.
+    later += chain.from_iterable(map(interactions_of, future))
+    links = link_prediction(known, later, seed=training.seed, progress=progress)
+    return Report(
+        trained_on=first, tested_on=len(asked), sections=sections, links=links, predictions=judge.predictions
+    )
+
+
+class _Judge:
+    def __init__(self, replier: Replier, methods: dict[str, Contender], caution: float) -> None:
+        self._replier, self._methods, self._caution = replier, methods, caution
+        habits = replier.memory.habits
+        self._commonest = {
+            kind: [
+                habits.phrases[number]
+                for number, _ in Counter(
+                    habits.uses.where(Column.KIND, kind)[Column.PHRASE].tolist()
+                ).most_common(_RANKS)
+            ]
+            for kind in (Kind.REPLY, Kind.OPENER, Kind.REACTION)
+        }
+        # By section, then method, then figure.
+        self._values: dict[str, dict[str, dict[str, list[float]]]] = defaultdict(
+            lambda: defaultdict(lambda: defaultdict(list))
+        )
+        self._cases: Counter[str] = Counter()
+        self._triggers: list[tuple[float, float, bool]] = []
+        self.predictions: list[Prediction] = []
+
+    def ask(self, exchange: Exchange, *, got_short_reply: bool) -> None:
+        replier, message = self._replier, exchange.message
+        question = replier.read([*exchange.context, message], channel=message.channel)
+        trigger = chance(replier.models.tuning.trigger, replier.trigger_signals(question))
+        usual = replier.memory.rates.share(Count.ANSWERED_BRIEFLY, channel=message.channel)
+        self._triggers.append((trigger, usual, got_short_reply))
+        for name, people in message.reactions.items():
+            if wording := reaction_of(name):
+                for person in people:
+                    self._react(exchange, replace(question, user=person), wording.phrase)
+        if exchange.parent and message.learn:
+            self._reply(exchange, question_before(exchange, replier))
+
+    def sections(self, seed: int) -> dict[str, Section]:
+        found = {
+            name: Section(
+                self._cases[name], {method: means(f, seed) for method, f in self._values[name].items()}
+            )
+            for name in ("replies", "openers", "reactions", "helped")
+            if name in self._values
+        }
+        ours, usual, truth = map(np.array, zip(*self._triggers, strict=True))
+        chances = {"sayback": ours, "frequency": usual}
+        table = {method: trigger_figures(each, truth, _FIRES_AT, seed) for method, each in chances.items()}
+        return found | {"trigger": Section(len(truth), table)}
+
+    def _reply(self, exchange: Exchange, question: Question) -> None:
+        replier, message = self._replier, exchange.message
+        names = replier.memory.names
+        text = with_name_slot(message.text, [*message.to, *filter(None, [question.scene.sender])], names)
+        answer = replier.suggest(question, caution=self._caution)
+        shown = {
+            phrase_of(with_name_slot(s.text, filter(None, [question.recipient]), names))
+            for s in answer.suggestions
+        }
+        wordings = wordings_of(exchange, names)
+        length = "short" if is_short(text) else "long"
+        self._help(length, shown=answer.show, helped=any(wording.phrase in shown for wording in wordings))
+        if length == "short":
+            self._predict(
+                "replies",
+                exchange,
+                question,
+                phrase_of(text),
+                self._short(question, phrase_of(text)),
+                answer.show,
+            )
+        elif opener := next((wording.phrase for wording in wordings if wording.kind == Kind.OPENER), None):
+            shortlist = replier.ranker.shortlist(question, Kind.OPENER, profanity=False)
+            rows = replier.choose(question, shortlist, replier.models.tuning.ranking[Kind.OPENER]).rows
+            offered = {"sayback": self._phrases(rows), "frequency": self._commonest[Kind.OPENER][:COUNT]}
+            self._predict("openers", exchange, question, opener, offered, answer.show)
+
+    def _short(self, question: Question, truth: str) -> dict[str, list[str]]:
+        replier = self._replier
+        shortlist = replier.ranker.shortlist(
+            question, Kind.REPLY, profanity=False, bare="published" in self._methods
+        )
+        offered, ranked = {}, {}
+        for name, contender in self._methods.items():
+            chances = beliefs(shortlist, contender.weights, question.reading, contender.method)
+            ranked[name] = self._phrases(
+                shortlist.rows[np.argsort(-chances, kind="stable")[:_RANKS]].tolist()
+            )
+            offered[name] = self._phrases(
+                replier.choose(question, shortlist, contender.weights, contender.method).rows
+            )
+        ranked["frequency"] = self._commonest[Kind.REPLY]
+        offered["frequency"] = ranked["frequency"][:COUNT]
+        is_in_set = truth in replier.catalogue.rows
+        for name, phrases in ranked.items():
+            figures = self._values["replies"][name]
+            figures["coverage"].append(is_in_set)
+            if is_in_set:
+                rank = phrases.index(truth) + 1 if truth in phrases else np.inf
+                figures["mrr"].append(1 / rank)
+                for k in (1, 3, 10):
+                    figures[f"p@{k}"].append(rank <= k)
+        return offered
+
+    def _react(self, exchange: Exchange, question: Question, truth: str) -> None:
+        def offered(*, always: bool) -> list[str]:
+            replier = self._replier
+            found = reactions(question, replier.models, replier.memory.habits, always=always, profanity=False)
+            return [wording.phrase for emoji in found if (wording := reaction_of(emoji))]
+
+        shown = [] if self._replier.is_sensitive(question) else offered(always=False)
+        self._help("reaction", shown=bool(shown), helped=truth in shown)
+        methods = {
+            "sayback": shown or offered(always=True),
+            "frequency": self._commonest[Kind.REACTION][:COUNT],
+        }
+        self._predict("reactions", exchange, question, truth, methods, bool(shown))
+
+    def _help(self, kind: str, *, shown: bool, helped: bool) -> None:
+        self._cases["helped"] += 1
+        for row in ("all", kind):
+            self._values["helped"][row]["shown"].append(shown)
+            self._values["helped"][row]["helped"].append(helped)
+
+    def _predict(
+        self,
+        task: str,
+        exchange: Exchange,
+        question: Question,
+        truth: str,
+        offered: dict[str, list[str]],
+        shown: bool,
+    ) -> None:
+        self._cases[task] += 1
+        reference = next(iter(offered.values()))
+        for at, (method, phrases) in enumerate(offered.items()):
+            figures = self._values[task][method]
+            figures["hit3"].append(truth in phrases)
+            if at:  # Paired, so far tighter than the two intervals would suggest.
+                figures["hit3 change"].append((truth in phrases) - (truth in reference))
+            if task != "reactions":
+                figures["rouge3"].append(
+                    max((rouge_n(p.split(), truth.split(), 1) for p in phrases), default=0.0)
+                )
+        message = exchange.message
+        self.predictions.append(
+            Prediction(
+                task=task,
+                channel=message.channel,
+                message=message.id,
+                user=question.user,
+                response=truth,
+                offered=offered,
+                shown=shown,
+            )
+        )
+
+    def _phrases(self, rows: list[int]) -> list[str]:
+        return [self._replier.catalogue.responses[row].phrase for row in rows]

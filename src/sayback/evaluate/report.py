@@ -1,0 +1,64 @@
+"""What an evaluation is asked, and what it finds."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from sayback.training.options import TrainOptions
+
+if TYPE_CHECKING:
+    from sayback.evaluate.links import LinkScore
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EvalOptions:
+    """The test period starts at `split` or, without one, holds the newest `test_share` of the messages."""
+
+    test_share: float = 0.1
+    split: datetime | None = None
+    # At most this many test messages are asked about, evenly spread. All are learned from, in order.
+    limit: int = 10_000
+    # Smart Reply as published: a plain LSTM, trie search, the specificity penalty and its diversity rules.
+    bare: bool = False
+    training: TrainOptions = field(default_factory=TrainOptions)
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A share from 0 to 1, with its 95% bootstrap interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+# By method, then by figure. A figure with nothing to measure it on is left out.
+Table = dict[str, dict[str, Estimate]]
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    cases: int
+    table: Table
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Prediction:
+    """One real response beside what each method offered. `response` is its bare words."""
+
+    task: str
+    channel: str
+    message: str
+    user: str | None
+    response: str
+    offered: dict[str, list[str]]
+    shown: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    trained_on: int
+    tested_on: int
+    sections: dict[str, Section]
+    links: list["LinkScore"]
+    predictions: list[Prediction]
