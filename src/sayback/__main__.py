@@ -1,0 +1,3 @@
+from sayback.apps.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""The `sayback` command. Its modules import the library lazily, so that `--help` is quick."""
+
+import io
+import sys
+
+import typer
+
+from sayback import SaybackError
+from sayback.apps.cli import asking, data, evaluating, replies, running
+from sayback.apps.cli.common import HomeOption, use_home
+
+# Plain tracebacks: Rich's can show local variables, which hold people's messages.
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+for group in (data, running, asking):
+    app.add_typer(group.app)
+app.add_typer(replies.app, name="replies")
+app.add_typer(evaluating.app, name="eval")
+
+
+@app.callback()
+def root(home: HomeOption = None) -> None:
+    """Learn how people write from their chat history, and suggest their next reply."""
+    use_home(home)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="sayback")
+    except SaybackError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")
+    except ValueError as error:
+        from pydantic import ValidationError
+
+        from sayback.errors import first_fault
+
+        if not isinstance(error, ValidationError):
+            raise
+        sys.exit(f"Error: {first_fault(error)}")

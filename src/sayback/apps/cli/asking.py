@@ -1,0 +1,108 @@
+"""Asking the models."""
+
+from itertools import product
+from typing import Annotated
+
+import typer
+
+import sayback
+from sayback.apps.cli.common import HomeOption, JsonOption, channel_id, location_of, open_home, user_id
+
+app = typer.Typer()
+
+_LOCATION_HELP = 'A place: "US,New York", "Europe/Paris" or "48.86,2.35".'
+_SILENCES = {
+    "sensitive": "the message seems grave, and deserves your own words.",
+    "language": "nothing has been learned in this language.",
+    "own message": "the last message is the user's own.",
+    "no short reply expected": "a short reply is unlikely. --always gives the best guess.",
+    "unsure": "none is likely enough. --always gives the best guess.",
+}
+
+
+@app.command()
+def suggest(
+    texts: Annotated[list[str], typer.Argument(help="The message to answer, after any that came before it.")],
+    user: Annotated[str | None, typer.Option(help="Who is replying.")] = None,
+    to: Annotated[str | None, typer.Option(help="Who wrote the message.")] = None,
+    channel: Annotated[str | None, typer.Option(help="Where it was written.")] = None,
+    subject: Annotated[str | None, typer.Option(help="A mail's subject.")] = None,
+    location: Annotated[str | None, typer.Option(help=_LOCATION_HELP)] = None,
+    always: Annotated[bool, typer.Option("--always", help="Give the best guess even when unsure.")] = False,
+    as_json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
+    """Suggest three replies to a message."""
+    from sayback.apps.cli.terminal import print_json, say
+
+    with open_home(home) as library:
+        sender = to and user_id(library, to)
+        answer = library.suggest(
+            [sayback.Turn(text=text, author=sender, subject=subject) for text in texts],
+            user=user and user_id(library, user),
+            channel=channel and channel_id(library, channel),
+            to=[sender] if sender else [],
+            location=location_of(location),
+            always=always,
+        )
+    if as_json:
+        print_json(answer)
+        return
+    for suggestion in answer.suggestions:
+        say(suggestion.text + " …" * (suggestion.kind == "opener"))
+    if answer.reactions:
+        say(f"React with: {' '.join(answer.reactions)}")
+    if answer.silence and not answer.suggestions:
+        typer.echo(f"No suggestions: {_SILENCES[answer.silence]}", err=True)
+
+
+@app.command()
+def generate(
+    text: Annotated[str, typer.Argument(help="The post to answer.")],
+    user: Annotated[list[str] | None, typer.Option(help="Answer as this person. Repeat to compare.")] = None,
+    location: Annotated[list[str] | None, typer.Option(help=f"{_LOCATION_HELP} Repeat to compare.")] = None,
+    beam: Annotated[int, typer.Option(min=1, max=200)] = 200,
+    max_tokens: Annotated[int, typer.Option(min=1, max=100)] = 20,
+    count: Annotated[int, typer.Option(min=1, help="How many replies for each.")] = 5,
+    as_json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
+    """Let Soc2Seq write freely. For operators: the privacy rule does not cover this."""
+    from sayback.apps.cli.terminal import print_json, print_table
+
+    rows = []
+    with open_home(home) as library:
+        for name, place in product(user or [""], location or [""]):
+            person = user_id(library, name) if name else None
+            found = library.generate(
+                text, user=person, location=location_of(place), beam=beam, max_tokens=max_tokens, count=count
+            )
+            rows += [
+                {"user": name, "location": place, "text": reply, "log_chance": round(p, 2)}
+                for reply, p in found
+            ]
+    if as_json:
+        print_json(rows)
+    else:
+        print_table(["User", "Place", "Reply", "Log chance"], [list(row.values()) for row in rows])
+
+
+@app.command()
+def people(
+    user: Annotated[str, typer.Argument(help="Whose neighbours to list.")],
+    count: Annotated[int, typer.Option(min=1)] = 10,
+    as_json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
+    """List the people nearest to someone in the social graph."""
+    from sayback.apps.cli.terminal import print_json, print_table
+
+    with open_home(home) as library:
+        found = library.people(user_id(library, user, must_exist=True), count=count)
+        rows = [
+            {"user": id_, "name": library.name_of(id_), "nearness": round(score, 3)} for id_, score in found
+        ]
+    if as_json:
+        print_json(rows)
+    else:
+        print_table(["Id", "Name", "Nearness"], [list(row.values()) for row in rows])

@@ -1,0 +1,60 @@
+"""Options and lookups that several commands share."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sayback
+from sayback import SaybackError
+
+HomeOption = Annotated[
+    Path | None, typer.Option("--home", help="The folder for this community.", show_default="$SAYBACK_HOME")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+SeedOption = Annotated[
+    int, typer.Option(min=0, max=2**31, help="The same data and seed give the same models.")
+]
+ParserOption = Annotated[
+    str | None,
+    typer.Option(help="Merge replies by dependency parse, with this spaCy model.", metavar="MODEL"),
+]
+StepsOption = Annotated[int | None, typer.Option(min=1, help="Train Soc2Seq for this many steps.")]
+
+
+def use_home(home: Path | None) -> None:
+    """Let a `--home` given before a subcommand stand for it."""
+    if home:
+        os.environ["SAYBACK_HOME"] = str(home)
+
+
+def open_home(home: Path | None) -> "sayback.Sayback":
+    from sayback.apps.cli.terminal import TerminalProgress
+
+    return sayback.Sayback(home, progress=TerminalProgress())
+
+
+def user_id(library: "sayback.Sayback", name: str, *, must_exist: bool = False) -> str:
+    return library.find_user(name) or _unknown("nobody", name, must_exist)
+
+
+def channel_id(library: "sayback.Sayback", name: str, *, must_exist: bool = False) -> str:
+    return library.find_channel(name) or _unknown("no channel", name, must_exist)
+
+
+def _unknown(what: str, name: str, must_exist: bool) -> str:
+    if must_exist:
+        raise SaybackError(f"There is {what} called {name!r} here. `sayback export` shows the ids and names.")
+    typer.echo(f"There is {what} called {name!r} here, so that is taken as new.", err=True)
+    return name
+
+
+def location_of(text: str | None) -> tuple[str, ...] | tuple[float, float]:
+    """From "US,New York", "Europe/Paris" or "48.86,2.35"."""
+    parts = tuple(part.strip() for part in text.split(",")) if text else ()
+    try:
+        latitude, longitude = map(float, parts)
+    except ValueError:
+        return parts
+    return latitude, longitude

@@ -1,0 +1,83 @@
+"""Getting messages in and out."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sayback
+from sayback.apps.cli.common import HomeOption, channel_id, open_home, user_id
+
+app = typer.Typer()
+
+
+@app.command("import")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(help="Slack exports (zip or folder) or JSON Lines files.")],
+    home: HomeOption = None,
+) -> None:
+    """Add the messages of some exports. Importing twice adds nothing."""
+    with open_home(home) as library:
+        print_import(library.import_(*paths))
+
+
+@app.command()
+def export(home: HomeOption = None) -> None:
+    """Print the stored messages as JSON Lines, oldest first."""
+    with open_home(home) as library:
+        for line in library.export():
+            print(line)
+
+
+@app.command()
+def forget(
+    user: Annotated[str | None, typer.Option(help="Erase this person.")] = None,
+    channel: Annotated[str | None, typer.Option(help="Erase this channel, or name a message's.")] = None,
+    message: Annotated[str | None, typer.Option(help="Erase the message with this id.")] = None,
+    home: HomeOption = None,
+) -> None:
+    """Erase a person, a channel or a message for good, and rebuild the models."""
+    with open_home(home) as library:
+        channel = channel and channel_id(library, channel, must_exist=True)
+        if message:
+            channel = _channel_holding(library, message, channel)
+        count = library.forget(
+            user=user and user_id(library, user, must_exist=True), channel=channel, message=message
+        )
+    print(f"Erased {count:,} message{'s' * (count != 1)}. Importing them again will not bring them back.")
+
+
+def print_import(report: "sayback.ImportReport") -> None:
+    from sayback.apps.cli.terminal import say
+
+    for export in report.exports:
+        public, private = len(export.public_channels), len(export.private_channels - export.public_channels)
+        say(
+            f"{export.path} ({export.format}): kept {export.messages:,} messages from "
+            f"{len(export.people):,} people in {public:,} public and {private:,} private channels"
+            + (f", and {export.interactions:,} interactions." if export.interactions else ".")
+        )
+        for reason, count in export.skipped.most_common():
+            say(f"  skipped {count:,}: {reason} (first at {export.first_skipped[reason]})")
+    changes = report.changes
+    counts = {
+        "updated": changes.updated,
+        "already stored": changes.unchanged,
+        "deleted": changes.deleted,
+        "refused as forgotten": changes.erased,
+        "new interactions": changes.interactions,
+    }
+    say(", ".join([f"{changes.added:,} new", *(f"{n:,} {what}" for what, n in counts.items() if n)]) + ".")
+
+
+def _channel_holding(library: "sayback.Sayback", message: str, channel: str | None) -> str:
+    found = sorted(
+        {m.channel for m in library.messages() if m.id == message and channel in (None, m.channel)}
+    )
+    if not found:
+        raise sayback.SaybackError(
+            f"There is no message with the id {message!r}. `sayback export` shows the ids."
+        )
+    if len(found) > 1:
+        raise sayback.SaybackError(f"{message!r} is an id in {', '.join(found)}. Choose one with --channel.")
+    return found[0]

@@ -1,0 +1,100 @@
+"""Scoring on the user's own history."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sayback
+from sayback.apps.cli.common import (
+    HomeOption,
+    JsonOption,
+    ParserOption,
+    SeedOption,
+    StepsOption,
+    open_home,
+    use_home,
+)
+
+app = typer.Typer()
+
+ShareOption = Annotated[
+    float, typer.Option(min=0.001, max=0.9, help="Test on this newest share of messages.")
+]
+SplitOption = Annotated[datetime | None, typer.Option(help="Test from this time on (UTC) instead.")]
+_TITLES = {
+    "replies": "Short replies",
+    "openers": "Openers of long replies",
+    "reactions": "Reactions",
+    "helped": "Responses that were helped",
+    "trigger": "Trigger",
+}
+
+
+@app.callback(invoke_without_command=True)
+def evaluate(
+    context: typer.Context,
+    test_share: ShareOption = 0.1,
+    split: SplitOption = None,
+    seed: SeedOption = 0,
+    limit: Annotated[int, typer.Option(min=1, help="Ask about at most this many messages.")] = 10_000,
+    bare: Annotated[bool, typer.Option("--bare", help="Run Smart Reply as published.")] = False,
+    parser: ParserOption = None,
+    soc2seq: Annotated[bool, typer.Option(help="Train the LSTM, if the history is large enough.")] = True,
+    steps: StepsOption = None,
+    predictions: Annotated[Path | None, typer.Option(help="Write each example here, as JSON Lines.")] = None,
+    as_json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
+    """Train on the older part of the history and score on the rest. The models in use are untouched."""
+    if context.invoked_subcommand:
+        use_home(home)
+        return
+    from pydantic_core import to_json
+
+    training = sayback.TrainOptions(seed=seed, parser=parser, soc2seq=soc2seq, steps=steps)
+    options = sayback.EvalOptions(
+        test_share=test_share, split=split, limit=limit, bare=bare, training=training
+    )
+    if predictions:
+        predictions.touch(mode=0o600)  # It will hold people's words; and a bad path should fail now.
+    with open_home(home) as library:
+        report = library.evaluate(options)
+    if predictions:
+        predictions.write_bytes(b"".join(to_json(each) + b"\n" for each in report.predictions))
+    _print(report, as_json)
+
+
+def _print(report: "sayback.Report", as_json: bool) -> None:
+    from sayback.apps.cli.terminal import print_json, print_table
+
+    if as_json:
+        print_json({name: getattr(report, name) for name in ("trained_on", "tested_on", "sections", "links")})
+        return
+    print(f"Trained on {report.trained_on:,} messages and tested on {report.tested_on:,}.")
+    print("Figures are in %, and ± is half of a 95% bootstrap interval.\n")
+    for name, section in report.sections.items():
+        figures = list(dict.fromkeys(figure for row in section.table.values() for figure in row))
+        rows = [
+            [
+                method,
+                *(
+                    f"{100 * e.value:.1f} ±{50 * (e.high - e.low):.1f}" if (e := row.get(f)) else ""
+                    for f in figures
+                ),
+            ]
+            for method, row in section.table.items()
+        ]
+        print_table(["", *figures], rows, title=f"{_TITLES.get(name, name.capitalize())} ({section.cases:,})")
+    if report.links:
+        rows = [
+            [
+                each.kind,
+                f"{each.links:,}",
+                f"{100 * each.node2vec_auc:.1f}",
+                f"{100 * each.common_neighbours_auc:.1f}",
+            ]
+            for each in report.links
+        ]
+        print_table(["", "new links", "node2vec", "common neighbours"], rows, title="Link prediction (AUC)")

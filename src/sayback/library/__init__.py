@@ -1,0 +1,1 @@
+"""The `Sayback` object, and the work on a home that it gathers."""

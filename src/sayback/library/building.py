@@ -1,0 +1,34 @@
+"""Trains a home's models and switches to them. Importing this loads PyTorch."""
+
+from sayback.bundle import Bundles
+from sayback.library.home import Home
+from sayback.progress import Progress
+from sayback.store import Store
+from sayback.training.options import TrainOptions
+from sayback.training.pipeline import train
+from sayback.training.soc2seq import team
+
+
+def build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, progress: Progress) -> None:
+    with team() as leads:
+        if leads:
+            with bundles.locked(progress):
+                _build(home, store, bundles, options, progress)
+
+
+def _build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, progress: Progress) -> None:
+    history = store.history(progress)
+    if not history.messages:
+        progress.note("There are no messages yet, so the starter bank answers alone. Try `sayback import`.")
+    outcome = train(history, options, cache=home.vectors, checkpoints=home.checkpoints, progress=progress)
+    with bundles.writing(history.position) as folder:
+        outcome.models.save(folder)
+        outcome.memory.save(folder)
+    outcome.vectors.drop_unused()
+    responses = outcome.models.responses
+    learned = sum(response.stock is None for response in responses)
+    intents = len({response.intent for response in responses})
+    progress.note(
+        f"Trained on {len(history.messages):,} messages: {len(responses):,} replies "
+        f"({learned:,} learned from them) in {intents:,} intents."
+    )

@@ -1,0 +1,39 @@
+"""What an operator can choose about answering."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from sayback.errors import SaybackError, first_fault
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    # Higher shows suggestions less often, and more of those shown are right.
+    caution: Annotated[float, Field(ge=0, le=1)] = 0.5
+    profanity: bool = False
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        return Settings.model_validate_json(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return Settings()
+    except (ValidationError, UnicodeDecodeError) as error:
+        fault = first_fault(error) if isinstance(error, ValidationError) else "it is not UTF-8"
+        raise SaybackError(f"{path} cannot be read ({fault}). Correct it, or delete it.") from error
+
+
+def change_settings(path: Path, changes: dict[str, object]) -> Settings:
+    try:
+        settings = Settings.model_validate(read_settings(path).model_dump(exclude_unset=True) | changes)
+    except ValidationError as error:
+        known = ", ".join(Settings.model_fields)
+        raise SaybackError(f"Cannot set {first_fault(error)}. The settings are: {known}.") from error
+    staged = path.with_name(f"{path.name}.new")
+    staged.touch(mode=0o600)
+    staged.write_text(settings.model_dump_json(exclude_unset=True, indent=2), encoding="utf-8")
+    staged.replace(path)
+    return settings
