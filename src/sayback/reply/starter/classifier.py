@@ -11,11 +11,11 @@ from sayback.reply.starter.features import features
 
 _EPOCHS = 12
 _BATCH = 64
-_WORD_RATE = 0.02
-_VECTOR_RATE = 0.16
+_WORD_RATE = 0.015
+_VECTOR_RATE = 0.18
 _DROPOUT = 0.3
-# Dropout and few epochs leave the scores timid. Chosen for log loss in five-fold cross-validation.
-_SHARPNESS = 1.3
+# Dropout and few epochs leave the scores timid. Chosen for log loss in cross-validation.
+_SHARPNESS = 1.25
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """What a message's words say about its act. A sentence vector mostly gives its topic."""
 
+# Word lists read best as prose.
+# ruff: noqa: SIM905
+
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -19,8 +22,17 @@ _GRAMMAR = frozenset(
     im ive ill id youre youve were weve its thats theres heres lets is are am was be been do does did have
     has had can will would should may might not no dont doesnt didnt cant wont isnt what whats how hows why
     when where who which to for of in on at with about from if or and but so because any anyone someone
-    please thanks sorry just still yet want need like let got get going try ok hi here""".split()  # noqa: SIM905
+    please thanks sorry just still yet want need like let got get going try ok hi here""".split()
 )
+_ASKING = frozenset(
+    """is are am was were do does did have has can will would should may isnt what whats how hows why when
+    where who which any anyone want""".split()
+)
+_NEGATIONS = frozenset(
+    "not no never dont doesnt didnt cant wont isnt wasnt arent havent hasnt couldnt".split()
+)
+_YOU = frozenset(("you", "your"))
+_ME = frozenset(("i", "im", "ive", "ill", "my", "we"))
 
 
 def features(text: str) -> set[str]:
@@ -28,7 +40,7 @@ def features(text: str) -> set[str]:
     if len(text) > 2 * _KEPT_CHARACTERS:
         text = f"{text[:_KEPT_CHARACTERS]} {text[-_KEPT_CHARACTERS:]}"
     clauses = list(_clauses(text))
-    found = {f"length:{sum(len(words) for words, _ in clauses).bit_length()}"}
+    found = _form(clauses)
     for words, end in clauses:
         shapes = [_shape(word) for word in words]
         found.update(words, map(" ".join, pairwise(["^", *words, "$"])), map(" ".join, pairwise(shapes)))
@@ -39,6 +51,20 @@ def features(text: str) -> set[str]:
     if clauses:
         found.add(f"last:{_shape(clauses[-1][0][0])}")
     return found
+
+
+def _form(clauses: list[tuple[list[str], str]]) -> set[str]:
+    """Whether the message asks or tells, paired with its length, whom it is about and any negation."""
+    said = [word for words, _ in clauses for word in words]
+    mood = "asks" if any(end == "?" or words[0] in _ASKING for words, end in clauses) else "tells"
+    length = len(said).bit_length()
+    return {
+        f"mood:{mood}",
+        f"length:{length}",
+        f"{mood}:length:{length}",
+        f"{mood}:about:{not _YOU.isdisjoint(said)}:{not _ME.isdisjoint(said)}",
+        f"{mood}:negated:{not _NEGATIONS.isdisjoint(said)}",
+    }
 
 
 def _clauses(text: str) -> Iterator[tuple[list[str], str]]:

@@ -17,7 +17,7 @@ from sayback.reply.starter.classifier import Classifier, fit_classifier
 from sayback.text.encoder import Encoder
 from sayback.text.prepare import prepare
 
-_VERSION = 1  # Raise it when the features or the fitting change, to retire cached models.
+_VERSION = 2  # Raise it when the features or the fitting change, to retire cached models.
 _PART = "situations"
 _RANK_DECAY = 0.7
 _SHOWN = 3
