@@ -6,11 +6,9 @@ from functools import cache
 from sayback.text.tokens import tokens, words
 from sayback.text.wordlists import read_lists, read_words
 
-# The languages whose dictionaries list inflected forms, without which most verbs would be errors.
-_CHECKED = ("en",)
 _STRETCH = re.compile(r"([^\W\d])\1{2,}")
 _SPELT = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
-_LAUGH = re.compile(r"a?(?:ha|he|ja|je|ха){2,4}h?|heh|hah")
+_LAUGH = re.compile(r"a?(?:ha|he){2,4}h?|heh|hah")
 _CONTRACTION = re.compile(r"'(?:s|d|ll|re|ve)$")
 # British spellings, as the change that makes each American.
 _BRITISH = (
@@ -34,12 +32,12 @@ def is_over_familiar(text: str) -> bool:
 
 
 def is_misspelt(text: str, language: str) -> bool:
-    """`language` is an ISO 639-1 code. In one with no dictionary, nothing is misspelt."""
-    if language not in _CHECKED:
+    """`language` is an ISO 639-1 code. Only English is checked: in any other, nothing is misspelt."""
+    if language != "en":
         return False
     if _pattern("slips").search(" ".join(tokens(text)).rstrip(" .!")):
         return True
-    return not all(_is_known(word, language) for word in words(text) if _SPELT.fullmatch(word))
+    return not all(_is_known(word) for word in words(text) if _SPELT.fullmatch(word))
 
 
 def _says(key: str, text: str) -> bool:
@@ -48,9 +46,9 @@ def _says(key: str, text: str) -> bool:
     return any(map(_pattern(key).search, spellings))
 
 
-def _is_known(word: str, language: str) -> bool:
+def _is_known(word: str) -> bool:
     spellings = {word, _CONTRACTION.sub("", word), *(re.sub(old, new, word) for old, new in _BRITISH)}
-    return not spellings.isdisjoint(_dictionary(language)) or bool(_LAUGH.fullmatch(word))
+    return not spellings.isdisjoint(_dictionary()) or bool(_LAUGH.fullmatch(word))
 
 
 @cache
@@ -59,9 +57,7 @@ def _pattern(key: str) -> re.Pattern[str]:
 
 
 @cache
-def _dictionary(language: str) -> frozenset[str]:
+def _dictionary() -> frozenset[str]:
     from spellchecker import SpellChecker  # Only training needs it.
 
-    return (
-        frozenset(SpellChecker(language)) | read_words("manners", "chat") | read_words("manners", "technical")
-    )
+    return frozenset(SpellChecker("en")) | read_words("manners", "chat") | read_words("manners", "technical")

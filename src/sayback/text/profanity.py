@@ -10,11 +10,6 @@ _STRETCH = re.compile(r"(.)\1{2,}")
 _STARS = re.compile(r"[*#%@$!]")
 _SPACED = re.compile(r"\b(?:[^\W\d_][ ._-]){3,12}[^\W\d_]\b")
 _LOOKALIKES = str.maketrans("013@$!ё", "oieasiе")
-# What people star out. Matching the whole list would catch arithmetic such as "a*b".
-_STARRED = (
-    "fuck fucks fucked fucker fucking fuckin motherfucker shit shitty bullshit bitch asshole ass cunt dick "
-    "damn piss pissed nigger nigga faggot puta mierda merde putain scheiße хуй блять сука"
-).split()
 
 
 def is_profane(text: str) -> bool:
@@ -36,9 +31,9 @@ def _is_profane_word(word: str) -> bool:
 def _is_starred(word: str) -> bool:
     if not _STARS.search(word):
         return False
-    return "f**" in word or any(
+    return word.startswith("f**") or any(
         len(word) == len(full) and all(a == b or _STARS.match(a) for a, b in zip(word, full, strict=True))
-        for full in _STARRED
+        for full in read_words("profanity", "starred")
         if full[0] == word[0] and word not in ("a**", "as*")
     )
 

@@ -38,10 +38,11 @@ _LABEL = re.compile(
 )
 _IS_CODE = re.compile(rf"(?:{_CODE})$")
 _IS_LOGIN = re.compile(r"log|cred|wi-?fi")
+# A cheap first look, which most messages fail.
 _LABEL_HINT = re.compile(
     r"pass|pw|ps[wk]|p/w|key|cod|kod|secret|phrase|word|mnemonic|contrase|clave|senha|mdp|wort|woord|has[łl]o|"
-    r"senord|ifre|token|log ?in|cred|bearer|wi-?fi|pin|otp|2fa|mfa|cv[vc]|combi|combo|lock|verif|ssn|iban|number|"
-    r" no|парол|ключ|токен|код|пин|码|碼|パス|비밀"
+    r"senord|ifre|token|log ?in|cred|bearer|wi-?fi|pin|otp|2fa|mfa|cv[vc]|combi|combo|lock|verif|ssn|"
+    r"iban|number|[tdgy] no|парол|ключ|токен|код|пин|码|碼|パス|비밀"
 )
 _LINK = re.compile(
     r"""["'*`]{0,2}(?:['’]s\s|\s{0,3}(?P<sign>[:=：]=?>?|->|→|[是は는]|\s[-–—](?=\s))|"""
@@ -109,8 +110,8 @@ _ASKING = re.compile(
 _ASKED_FOR = re.compile(
     rf"\b(?:{_PASSWORD}|otp|2fa|pin|cv[vc]|iban|token|credentials|creds|(?:the|your) (?:combination|login)|"
     r"(?:digit|verification|security|confirmation|login|sms) code|"
-    r"(?:the|your|that|what) code(?= ?(?:[?.!]|$)| (?:for the|to the|again|please|pls|did you|(?:you|i|we|they) "
-    r"(?:just )?(?:got|sent|received|texted)|from the (?:text|sms|app|e?mail)))|"
+    r"(?:the|your|that|what) code(?= ?(?:[?.!]|$)| (?:for the|to the|again|please|pls|did you|"
+    r"(?:you|i|we|they) (?:just )?(?:got|sent|received|texted)|from the (?:text|sms|app|e?mail)))|"
     r"(?:your|ur|his|her|their|phone|card|account) number|c[óo]digo|код)\b"
 )
 

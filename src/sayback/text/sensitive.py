@@ -1,78 +1,95 @@
 """Recognises grave messages, which a ready-made reply would insult.
 
-Unmistakable wording decides at once. The rest, mostly euphemism, is left to kernel ridge regression
-on sentence vectors, whose score falls to zero far from every example, so unfamiliar talk is not grave.
+Unmistakable wording decides at once. The rest, mostly euphemism, is scored by kernel ridge regression
+on sentence vectors, and the more suspect the wording, the lower the score that is enough.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sayback.arrays import Floats
+from sayback.arrays import Bools, Floats
 from sayback.progress import SILENT, Progress
 from sayback.text.encoder import Encoder
 from sayback.text.fitted import cached_arrays
 from sayback.text.wordlists import read_lists
 
-_SHARPNESS = 4.0
+_SHARPNESS = 2.0
 _RIDGE = 0.2
-# The score that a text must pass, by the strongest wording that it holds.
-_THRESHOLDS = {"likely": 0.2, "cues": 0.42, None: 0.5}
+# Less like any grave example than this, a text loses score: so far out, the regression is noise.
+_FAMILIAR = 0.6
+# The score to pass, for each list of data/grave_wording.toml, and for a text that matches none.
+_THRESHOLDS = {"likely": -0.05, "topical": 0.3, "personal": 0.37}
+_PLAIN_THRESHOLD = 0.49
+# A clause has lost its context, and a message has many, so each must pass by more.
+_CLAUSE_MARGIN = 0.1
 _MOST_CLAUSES = 12
+_CLAUSE_REACH = 60
 _BREAK = re.compile(r"[.!?;:,]\s|\n| [-–—] | (?:because|but) ")
 
 
 class Sensitivity:
-    def __init__(self, encoder: Encoder, examples: Floats, weights: Floats) -> None:
-        self._encoder, self._examples, self._weights = encoder, examples, weights
+    def __init__(self, encoder: Encoder, examples: Floats, is_grave: Bools, weights: Floats) -> None:
+        self._encoder, self._examples, self._is_grave, self._weights = encoder, examples, is_grave, weights
 
     def is_sensitive(self, text: str, vector: Floats) -> bool:
         """`vector` is the encoder's for the whole of `text`."""
         lower = text.lower().replace("’", "'")
         if _wording("certain").search(lower):
             return True
-        hint = _strongest_hint(lower)
-        if self._score(vector) > _THRESHOLDS[hint]:
+        suspects = dict(islice(_suspect_clauses(lower), _MOST_CLAUSES))
+        if self._score(vector) > min(suspects.values(), default=_PLAIN_THRESHOLD):
             return True
-        # A grave clause is drowned in the vector of a longer message.
-        return hint is not None and any(
-            self._score(self._encoder.encode(clause)) > threshold
-            for threshold, clause in _suspect_clauses(lower)[:_MOST_CLAUSES]
+        # In the vector of a longer message, one grave clause is drowned.
+        return any(
+            self._score(self._encoder.encode(clause)) > threshold + _CLAUSE_MARGIN
+            for clause, threshold in suspects.items()
+            if clause != lower and " " in clause
         )
 
     def _score(self, vector: Floats) -> float:
-        return float(_kernel(self._examples @ vector) @ self._weights)
+        similarities = self._examples @ vector
+        strangeness = max(0.0, _FAMILIAR - similarities[self._is_grave].max())
+        return float(_kernel(similarities) @ self._weights - 2 * strangeness)
 
 
 def load_sensitivity(encoder: Encoder, progress: Progress = SILENT) -> Sensitivity:
-    """Fitted on first use, in a few seconds, and then read from the cache."""
+    """Fitted on first use, in a few seconds, and read from the cache after that."""
     grave, ordinary = (list(chain(*read_lists(name).values())) for name in ("grave", "ordinary"))
 
-    def fit() -> dict[str, Floats]:
+    def fit() -> dict[str, NDArray[Any]]:
         examples = encoder.encode_all(grave + ordinary, progress)
-        labels = np.arange(len(examples)) < len(grave)
+        is_grave = np.arange(len(examples)) < len(grave)
         gram = _kernel(examples @ examples.T) + _RIDGE * np.eye(len(examples))
-        return {"examples": examples, "weights": np.linalg.solve(gram, labels).astype(np.float32)}
+        weights = np.linalg.solve(gram, is_grave).astype(np.float32)
+        return {"examples": examples, "is_grave": is_grave, "weights": weights}
 
     key = repr((encoder.name, _SHARPNESS, _RIDGE, grave, ordinary))
     return Sensitivity(encoder, **cached_arrays("sensitive", key, fit))
 
 
-def _strongest_hint(lower: str) -> str | None:
-    return next((key for key in ("likely", "cues") if _wording(key).search(lower)), None)
-
-
-def _suspect_clauses(lower: str) -> list[tuple[float, str]]:
-    """The clauses that deserve a vector of their own, with their thresholds, most suspect first."""
-    clauses = _BREAK.split(lower)
-    hints = {clause: _strongest_hint(clause) for clause in clauses if len(clauses) > 1 and " " in clause}
-    return sorted((_THRESHOLDS[hint], clause) for clause, hint in hints.items() if hint)
+def _suspect_clauses(lower: str) -> Iterator[tuple[str, float]]:
+    """Each clause with suspect wording, once, with its threshold; the most suspect come first."""
+    seen = set()
+    for key, threshold in _THRESHOLDS.items():
+        for found in _wording(key).finditer(lower):
+            start, end = found.span()
+            before = _BREAK.split(lower[max(0, start - _CLAUSE_REACH) : start])[-1]
+            after = _BREAK.split(lower[end : end + _CLAUSE_REACH])[0]
+            clause = before + found[0] + after
+            if clause not in seen and (key == "likely" or not _wording("harmless").search(clause)):
+                yield clause, threshold
+            seen.add(clause)
 
 
 def _kernel(similarities: Floats) -> Floats:
-    return np.exp(_SHARPNESS * (similarities - 1))
+    closeness: Floats = np.exp(_SHARPNESS * (similarities - 1))
+    return closeness
 
 
 @cache
