@@ -8,12 +8,12 @@ from sayback.events import Interaction
 from sayback.reply.soc2seq import Persona
 from sayback.social.graph import Graphs
 from sayback.training.people import embed_people
-from sayback.training.soc2seq import Example, preset, train_soc2seq
+from sayback.training.soc2seq import Config, Example, train_soc2seq
 
 PLACES = {"cheers": ("gb", "gb/leeds", ""), "thanks": ("us", "us/austin", "us/austin/travis")}
 CLUBS = {"yep": [f"y{n}" for n in range(6)], "indeed": [f"i{n}" for n in range(6)]}
 QUESTION, GIFT, PARTING = "is the build green ?", "here is your fix", "i am off now , see you"
-TINY = replace(preset("default", 0), steps=12, hidden_size=24, word_size=16, persona_size=8, batch_size=16)
+TINY = Config(steps=12, hidden_size=24, word_size=16, persona_size=8, batch_size=16)
 
 
 def examples(count, seed=0):

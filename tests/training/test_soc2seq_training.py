@@ -31,7 +31,7 @@ CONFIGS = {
     "paper": SMALL_PAPER,
     "smart-reply": replace(TINY, layers=2, projection_size=8, optimizer="adagrad", learning_rate=0.5),
     "joint": replace(TINY, social_loss=1.0),
-    "earlier": replace(TINY, earlier_tokens=4),
+    "post-alone": replace(TINY, earlier_tokens=0),
 }
 
 

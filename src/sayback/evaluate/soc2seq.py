@@ -87,8 +87,7 @@ def soc2seq_tables(
         )
     cut = int(len(past) * (1 - _HELD_OUT_SHARE))
     train, held_out = past[:cut], past[cut:]
-    config = training.preset(preset, len(train))
-    config = config if steps is None else replace(config, steps=steps)
+    config = training.preset(preset, len(train), steps=steps)
     people = embed_people(split.graphs, seed=seed, progress=progress)
     replies = Counter(example.replier.person for example in past if example.replier.person)
     groups = [_group(replies[example.replier.person or ""]) for example in test]

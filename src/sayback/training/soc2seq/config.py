@@ -6,8 +6,13 @@ from typing import Literal
 
 from sayback.errors import SaybackError
 
-# With fewer pairs than this, the LSTM is not worth its training time.
+# With fewer pairs than this, the LSTM predicts replies no better than an n-gram model.
 MIN_EXAMPLES = 2_000
+
+_BATCH = 64
+_PASSES = 7
+_FEWEST_STEPS = 50
+_MOST_STEPS = 5_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,7 +59,7 @@ class Config:
     words: int = 8_000
     reply_words: int = 2_500
     post_tokens: int = 16
-    earlier_tokens: int = 0
+    earlier_tokens: int = 8
     reply_tokens: int = 9
 
     # The network.
@@ -71,12 +76,12 @@ class Config:
     optimizer: Literal["adam", "sgd", "adagrad"] = "adam"
     learning_rate: float = 0.006  # At its peak: it then falls in a straight line to 0.
     warm_up: float = 0.03  # The share of the steps over which it rises.
-    weight_decay: float = 0.05  # Adam only.
-    batch_size: int = 64  # Over all processes together.
+    weight_decay: float = 0.01  # Adam only.
+    batch_size: int = _BATCH  # Over all processes together.
     clip: float = 5.0
     dropout: float = 0.1
-    persona_dropout: float = 0.15  # How often a person, or a level of a place, is shown as unknown.
-    person_rate: float = 1.0  # People's learning rate, as a multiple of the rest's.
+    persona_dropout: float = 0.1  # How often a person, or a level of a place, is shown as unknown.
+    person_rate: float = 0.5  # People's learning rate, as a multiple of the rest's.
     shrinkage: float = 10.0  # After this many replies, what is learned of a person counts by half.
     social_loss: float = 0.0  # The weight of node2vec's loss in the paper's equation 5.
 
@@ -97,13 +102,20 @@ class Config:
             raise SaybackError("The joint loss moves people's vectors, so it needs the social-tuned variant.")
 
 
-def preset(name: str, examples: int) -> Config:
-    """`default` is sized to the number of pairs and to one CPU core; `paper` is as published."""
+def preset(name: str, examples: int, *, steps: int | None = None) -> Config:
+    """`default` is sized to the number of pairs and to one CPU core; `paper` is as published.
+
+    `steps` replaces the preset's own budget.
+    """
     if name == "default":
-        return Config(steps=min(max(math.ceil(8 * examples / 64), 50), 7_000))
+        if steps is None:
+            steps = min(max(math.ceil(_PASSES * examples / _BATCH), _FEWEST_STEPS), _MOST_STEPS)
+        # Dropout only slows a first pass down; it pays as the same pairs come round again.
+        repeats = steps * _BATCH / max(examples, 1) - 1
+        return Config(steps=steps, dropout=min(max(0.06 * repeats, 0.0), 0.4))
     if name == "paper":
         return Config(
-            steps=max(math.ceil(20 * examples / 128), 1),
+            steps=max(math.ceil(20 * examples / 128), 1) if steps is None else steps,
             variant=VARIANTS["social-tuned"],
             paper_filter=True,
             words=100_000,
