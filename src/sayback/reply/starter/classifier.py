@@ -11,8 +11,8 @@ from sayback.reply.starter.features import features
 
 _EPOCHS = 12
 _BATCH = 64
-_WORD_RATE = 0.015
-_VECTOR_RATE = 0.18
+_WORD_RATE = 0.012
+_VECTOR_RATE = 0.11
 _DROPOUT = 0.3
 # Dropout and few epochs leave the scores timid. Chosen for log loss in cross-validation.
 _SHARPNESS = 1.25
@@ -31,8 +31,13 @@ class Classifier:
         return softmax(_SHARPNESS * (words + vector @ self.vector_weights))
 
 
-def fit_classifier(texts: Sequence[str], vectors: Floats, labels: Ints) -> Classifier:
-    """AdaGrad on small batches: as accurate here as L-BFGS, in a fifth of the time."""
+def fit_classifier(
+    texts: Sequence[str], vectors: Floats, labels: Ints, *, kinship: Floats | None = None
+) -> Classifier:
+    """AdaGrad on small batches: as accurate here as L-BFGS, in a fifth of the time.
+
+    `kinship[a, b]` is how much label `b` learns from what label `a` is taught, on top of its own lessons.
+    """
     found = [features(text) for text in texts]
     counts = Counter(feature for present in found for feature in present)
     rows = {feature: row for row, feature in enumerate(sorted(f for f in counts if counts[f] > 1))}
@@ -42,8 +47,9 @@ def fit_classifier(texts: Sequence[str], vectors: Floats, labels: Ints) -> Class
     targets = np.eye(len(sizes), dtype=np.float32)
     # A label's size says more about how varied it is than about how often it comes up.
     importance = (np.sqrt(sizes.mean() / sizes)).astype(np.float32)
-    word_layer = _Layer(len(rows), len(sizes), _WORD_RATE)
-    vector_layer = _Layer(vectors.shape[1], len(sizes), _VECTOR_RATE)
+    spread = targets if kinship is None else targets + kinship
+    word_layer = _Layer(len(rows), spread, _WORD_RATE)
+    vector_layer = _Layer(vectors.shape[1], spread, _VECTOR_RATE)
     random = np.random.default_rng(0)
     for _ in range(_EPOCHS):
         for batch in np.array_split(random.permutation(len(texts)), max(1, len(texts) // _BATCH)):
@@ -56,16 +62,17 @@ def fit_classifier(texts: Sequence[str], vectors: Floats, labels: Ints) -> Class
 
 
 class _Layer:
-    """Weights with one AdaGrad step size a row."""
+    """Weights with one AdaGrad step size a row. `spread` passes each output's step on to its kin."""
 
-    def __init__(self, inputs: int, outputs: int, rate: float) -> None:
-        self.weights = np.zeros((inputs, outputs), np.float32)
+    def __init__(self, inputs: int, spread: Floats, rate: float) -> None:
+        self.weights = np.zeros((inputs, len(spread)), np.float32)
         self._squares = np.full((inputs, 1), 1e-6, np.float32)
+        self._spread = spread
         self._rate = rate
 
     def descend(self, rows: Ints | slice, gradient: Floats) -> None:
         self._squares[rows] += np.square(gradient).mean(axis=1, keepdims=True)
-        self.weights[rows] -= gradient * (self._rate / np.sqrt(self._squares[rows]))
+        self.weights[rows] -= (gradient @ self._spread) * (self._rate / np.sqrt(self._squares[rows]))
 
 
 def _with_dropout(examples: list[Ints], random: np.random.Generator) -> tuple[Ints, Floats]:

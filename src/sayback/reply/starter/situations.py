@@ -10,14 +10,14 @@ import numpy as np
 from platformdirs import user_cache_path
 from safetensors import SafetensorError
 
-from sayback.arrays import Floats, load_part, save_part
+from sayback.arrays import Floats, load_part, save_part, unit
 from sayback.progress import SILENT, Progress
 from sayback.reply.starter.bank import Bank, load_bank
 from sayback.reply.starter.classifier import Classifier, fit_classifier
 from sayback.text.encoder import Encoder
 from sayback.text.prepare import prepare
 
-_VERSION = 2  # Raise it when the features or the fitting change, to retire cached models.
+_VERSION = 3  # Raise it when the features or the fitting change, to retire cached models.
 _PART = "situations"
 _RANK_DECAY = 0.7
 _SHOWN = 3
@@ -42,11 +42,7 @@ class SituationModel:
     def __init__(self, bank: Bank, classifier: Classifier) -> None:
         self._classifier = classifier
         self._decides = np.array([situation.decision for situation in bank.situations], np.float32)
-        self._shares = np.zeros((len(bank.situations), len(bank.intents)), np.float32)
-        columns = {name: column for column, name in enumerate(bank.intents)}
-        for row, situation in enumerate(bank.situations):
-            shares = _RANK_DECAY ** np.arange(len(situation.replies))
-            self._shares[row, [columns[name] for name in situation.replies]] = shares / shares.sum()
+        self._shares = _shares(bank)
 
     def read(self, text: str, vector: Floats) -> Reading:
         """`text` has been through `prepare`, and `vector` is its encoding."""
@@ -56,6 +52,23 @@ class SituationModel:
         fitting = np.count_nonzero(self._shares[:, np.argsort(intents)[-_SHOWN:]], axis=1)
         clarity = float(situations @ np.minimum(fitting / _ENOUGH, 1))
         return Reading(situations, intents, min(float(situations @ self._decides), 1.0), min(clarity, 1.0))
+
+
+def _shares(bank: Bank) -> Floats:
+    """How each situation divides among the intents. Its row is zero if it takes no short reply."""
+    shares = np.zeros((len(bank.situations), len(bank.intents)), np.float32)
+    columns = {name: column for column, name in enumerate(bank.intents)}
+    for row, situation in enumerate(bank.situations):
+        weights = _RANK_DECAY ** np.arange(len(situation.replies))
+        shares[row, [columns[name] for name in situation.replies]] = weights / weights.sum()
+    return shares
+
+
+def _kinship(bank: Bank) -> Floats:
+    """Situations are kin if they share replies, if both ask for a decision, or if neither takes a reply."""
+    kinds = np.array([(situation.decision, not situation.replies) for situation in bank.situations])
+    traits = np.hstack([unit(_shares(bank)), kinds], dtype=np.float32)
+    return traits @ traits.T
 
 
 _loaded: dict[Path, SituationModel] = {}
@@ -83,7 +96,8 @@ def _fit(bank: Bank, encoder: Encoder, progress: Progress) -> Classifier:
     progress.note("Learning the built-in replies, once.")
     vectors = encoder.encode_all(texts, progress)
     with progress.step("Learning the built-in replies"):
-        return fit_classifier(texts, vectors, np.repeat(np.arange(len(sizes)), sizes))
+        labels = np.repeat(np.arange(len(sizes)), sizes)
+        return fit_classifier(texts, vectors, labels, kinship=_kinship(bank))
 
 
 def _load(folder: Path) -> Classifier:
