@@ -53,8 +53,8 @@ def evaluate_replies(
     everything = list(exchanges(history.messages))
     future = everything[first:]
     asked = range(0, len(future), -(-len(future) // max(options.limit, 1)))
-    turns = [[*future[at].context, future[at].message] for at in asked]
-    turns += [list(each.context) for each in future if each.is_reply]
+    turns = [future[at].on_screen for at in asked]
+    turns += [each.context for each in future if each.is_reply]
     outcome.vectors.of((Scene.of(each, None).focus for each in turns), "Encoding the test period")
     answered = answered_briefly(future)
     for at, exchange in enumerate(progress.track(future, "Replaying the test period")):
@@ -94,7 +94,7 @@ class _Judge:
 
     def ask(self, exchange: Exchange, *, got_short_reply: bool) -> None:
         replier, message = self._replier, exchange.message
-        question = replier.read([*exchange.context, message], channel=message.channel)
+        question = replier.read(exchange.on_screen, channel=message.channel)
         trigger = chance(replier.models.tuning.trigger, replier.trigger_signals(question))
         usual = replier.memory.rates.share(Count.ANSWERED_BRIEFLY, channel=message.channel)
         self._triggers.append((trigger, usual, got_short_reply))

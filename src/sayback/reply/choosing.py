@@ -17,8 +17,10 @@ COUNT = 3
 _SAME_INTENT = 0.2
 _SAME_WORDS = 0.4
 # The starter bank's say on a message that it clearly knows, among strangers and among regulars.
-_BANK_SAY = (0.9, 0.3)
+_BANK_SAY = (0.9, 0.1)
 _REGULAR = 20
+_GENERIC = 0.01
+_AGREED = 0.4
 
 _are_alike = lru_cache(maxsize=65_536)(are_alike)
 
@@ -37,13 +39,21 @@ class Method:
 def beliefs(shortlist: Shortlist, weights: Weights, reading: Reading, method: Method) -> Floats:
     """The chance of each reply. The history says how to word it; the bank has a say in what to say."""
     chances = shortlist.chances(weights)
-    if not method.bank or not shortlist.bank.any():
-        return chances
+    if method.bank and shortlist.bank.any():
+        chances = _with_bank(chances, shortlist, reading)
+    if "precedent" in weights:
+        # When like messages have mostly had one answer, that outweighs how rare the answer is elsewhere.
+        agreed = shortlist.recalled * (shortlist.recalled >= _AGREED)
+        chances = (1 - agreed.sum()) * chances + agreed
+    return chances
+
+
+def _with_bank(chances: Floats, shortlist: Shortlist, reading: Reading) -> Floats:
     wording = chances / np.maximum(np.bincount(shortlist.intents, chances)[shortlist.intents], 1e-300)
     bank = shortlist.bank * wording
     experience = shortlist.experience + shortlist.channel_experience
     say = float(np.interp(experience / (experience + _REGULAR), (0, 1), _BANK_SAY))
-    say *= float(np.interp(reading.clarity, (0.3, 0.55), (0, 1))) * (1 - float(shortlist.recalled.max()))
+    say *= float(np.interp(reading.clarity, (0.2, 0.45), (0, 1)))
     return (1 - say) * chances + say * bank / max(float(bank.sum()), 1e-300)
 
 
@@ -52,7 +62,8 @@ def choose(
 ) -> list[int]:
     """Places in the shortlist, best first. `phrases` has one for each place."""
     # A reply that fits everything says little: divide by a power of its popularity.
-    worth = chances * np.exp(-method.specificity * shortlist.signals["popularity"])
+    excess = np.maximum(shortlist.signals["popularity"] - np.log(_GENERIC), 0)
+    worth = chances * np.exp(-method.specificity * excess)
     match = _match(shortlist, phrases) if method.jointly else np.eye(len(phrases))
 
     def next_best(chosen: list[int], polarity: int | None = None) -> list[int]:

@@ -13,7 +13,7 @@ from sayback.message import Location, Message
 from sayback.privacy import Privacy, Witness
 from sayback.reply.habits import NOBODY, Habits, Use
 from sayback.reply.precedents import Precedents
-from sayback.reply.rates import Count, Rates
+from sayback.reply.rates import HOUR, Count, Rates
 from sayback.reply.scene import Scene
 from sayback.reply.soc2seq import Persona
 from sayback.reply.wording import (
@@ -43,7 +43,9 @@ class Memory:
     privacy: Privacy = field(default_factory=Privacy)
     names: Names = field(default_factory=Names)
     habits: Habits = field(default_factory=Habits)
-    rates: Rates = field(default_factory=Rates)
+    # The same counts, over the last months and over the last minutes.
+    rates: Rates = field(default_factory=lambda: Rates(60 * 24 * HOUR))
+    pulse: Rates = field(default_factory=lambda: Rates(HOUR // 3))
     precedents: Precedents = field(default_factory=Precedents)
     neighbours: Neighbours = field(default_factory=Neighbours)
     places: dict[str, Place] = field(default_factory=dict)
@@ -72,7 +74,8 @@ class Memory:
             self.habits.forget(Erasure(channel=message.channel, message=message.id))
         for interaction in interactions_of(exchange):
             self.neighbours.add(interaction)
-        at = self._moment(message.time)
+        at = self.moment(message.time)
+        self.clock = max(self.clock, at)
         self._learn_reactions(message, at)
         if not message.learn:
             return []
@@ -92,7 +95,7 @@ class Memory:
         if phrase in stock_phrases() or self.habits.witnesses(phrase):
             use = Use(
                 wording=Wording(Kind.TAP, phrase, phrase),
-                time=self._moment(feedback.time, advance=False),
+                time=self.moment(feedback.time),
                 author=feedback.user,
                 recipient=next(iter(feedback.to), None),
                 channel=feedback.channel,
@@ -113,18 +116,15 @@ class Memory:
         place = place_of(location) if location else self.places.get(person or "", _NOWHERE)
         return Persona(person, place, self.neighbours.of(person) if person else {})
 
+    def moment(self, when: datetime | None) -> int:
+        # A wrong clock must not make one message outweigh all that come after it.
+        return self.clock if when is None else int(1000 * min(when.timestamp(), time.time()))
+
     def _usual_language(self, channel: str | None) -> str:
         counts = self.languages.get(channel or "", Counter())
         if counts.total() < _LANGUAGE_EVIDENCE:
             counts = self.languages.get("", Counter())
         return counts.most_common(1)[0][0] if counts else "en"
-
-    def _moment(self, when: datetime | None, *, advance: bool = True) -> int:
-        # A wrong clock must not make one message outweigh all that come after it.
-        at = self.clock if when is None else int(1000 * min(when.timestamp(), time.time()))
-        if advance:
-            self.clock = max(self.clock, at)
-        return at
 
     def _learn_wordings(self, exchange: Exchange, wordings: list[Wording], at: int) -> None:
         message, parent = exchange.message, exchange.parent
@@ -163,17 +163,18 @@ class Memory:
 
     def _count(self, exchange: Exchange, wordings: list[Wording], at: int) -> None:
         message, parent = exchange.message, exchange.parent
-        own = [Count.MESSAGES]
+        own, theirs = [Count.MESSAGES], [Count.ANSWERED]
         if parent:
-            theirs = [Count.ANSWERED]
             own.append(Count.REPLIES)
             if is_short(prepare(message.text)):
                 own.append(Count.SHORT_REPLIES)
                 theirs.append(Count.ANSWERED_BRIEFLY)
             if any(wording.kind == Kind.REPLY and wording.phrase in stock_phrases() for wording in wordings):
                 own.append(Count.STOCK_REPLIES)
-            self.rates.add(theirs, at, person=parent.author, channel=message.channel)
-        self.rates.add(own, at, person=message.author, channel=message.channel)
+        for rates in (self.rates, self.pulse):
+            rates.add(own, at, person=message.author, channel=message.channel)
+            if parent:
+                rates.add(theirs, at, person=parent.author, channel=message.channel)
 
     def save(self, folder: Path) -> None:
         self.habits.save(folder)
@@ -181,7 +182,8 @@ class Memory:
         facts = {
             "privacy": self.privacy.to_json(),
             "names": self.names.to_json(),
-            "rates": self.rates.counts,
+            "rates": vars(self.rates),
+            "pulse": vars(self.pulse),
             "neighbours": self.neighbours.to_json(),
             "places": self.places,
             "languages": self.languages,
@@ -196,7 +198,8 @@ class Memory:
             privacy=Privacy.from_json(facts["privacy"]),
             names=Names.from_json(facts["names"]),
             habits=Habits.load(folder),
-            rates=Rates(facts["rates"]),
+            rates=Rates(**facts["rates"]),
+            pulse=Rates(**facts["pulse"]),
             precedents=Precedents.load(folder),
             neighbours=Neighbours.from_json(facts["neighbours"]),
             places={person: tuple(place) for person, place in facts["places"].items()},

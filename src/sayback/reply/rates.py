@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-_HALF_LIFE_MS = 60 * 86_400_000
+HOUR = 3_600_000
 _PRIOR_STRENGTH = 8.0
 
 
@@ -26,15 +26,16 @@ _EMPTY = [0.0] * (len(Count) + 1)
 
 
 class Rates:
-    """Counts that fade with the messages' own times. Each list starts with the time it is true at."""
+    """Counts that fade with the messages' own times, in milliseconds. Each list starts with its time."""
 
-    def __init__(self, counts: dict[str, list[float]] | None = None) -> None:
+    def __init__(self, half_life: int, counts: dict[str, list[float]] | None = None) -> None:
+        self.half_life = half_life
         self.counts = counts or {}
 
     def add(self, counts: list[Count], time: int, *, person: str | None, channel: str) -> None:
         for scope in ("", f"#{channel}", *([f"@{person}"] if person else [])):
             values = self.counts.setdefault(scope, [time, *_EMPTY[1:]])
-            fade = 2 ** (-abs(time - values[0]) / _HALF_LIFE_MS)
+            fade = 2 ** (-abs(time - values[0]) / self.half_life)
             if time > values[0]:
                 values[:] = [time, *(value * fade for value in values[1:])]
                 fade = 1.0
@@ -49,5 +50,8 @@ class Rates:
             share = (values[count] + _PRIOR_STRENGTH * share) / (values[whole] + _PRIOR_STRENGTH)
         return min(max(share, 1e-3), 1.0)
 
-    def messages_by(self, person: str | None) -> float:
-        return self.counts.get(f"@{person}", _EMPTY)[Count.MESSAGES] if person else 0.0
+    def at(self, time: int, *, person: str | None = None, channel: str | None = None) -> list[float]:
+        """Every count of a person, or else of a channel, faded to a later time."""
+        values = self.counts.get(f"@{person}" if person else f"#{channel}", _EMPTY)
+        fade = 2 ** (min(values[0] - time, 0) / self.half_life)
+        return [value * fade for value in values[1:]]

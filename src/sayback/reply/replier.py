@@ -25,6 +25,7 @@ from sayback.reply.saved import SavedReplies
 from sayback.reply.scene import Scene
 from sayback.reply.starter.bank import load_bank
 from sayback.reply.starter.situations import Reading, load_situation_model
+from sayback.reply.trigger import trigger_numbers
 from sayback.reply.voice import Voice
 from sayback.reply.weights import Weights, chance, logit
 from sayback.reply.wording import Kind
@@ -39,6 +40,7 @@ _CONFIDENT = {Kind.REPLY: 0.12, Kind.OPENER: 0.08}
 # Where fewer replies than this are short, people are better helped to start one.
 _WORDY = 0.3
 _CLEAR = 0.5
+_CUT_SHORT = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,13 +159,16 @@ class Replier:
     def is_sensitive(self, question: Question) -> bool:
         """Grave news still counts when a lighter line follows it, or when it is in the subject."""
         scene = question.scene
-        return self._sensitivity.is_sensitive("\n".join([scene.subject, *scene.run]).strip(), question.vector)
+        # Preparing a very long message cuts out its middle, so that is read as it was written.
+        run = zip(scene.turns[-len(scene.run) :], scene.run, strict=True)
+        texts = [turn.text if len(text) > _CUT_SHORT else text for turn, text in run]
+        return self._sensitivity.is_sensitive("\n".join([scene.subject, *texts]).strip(), question.vector)
 
     def trigger_signals(self, question: Question) -> dict[str, float]:
         scene, rates, network = question.scene, self.memory.rates, self.models.trigger
         signals = {"bias": 1.0, "network": 0.0, "bank": logit(float(question.reading.intents.sum()))}
         if network:
-            numbers = [*scene.shape(), *scene.social(rates)]
+            numbers = trigger_numbers(scene, self.memory)
             signals["network"] = float(network(question.bags, question.vector, numbers)[0])
         return signals | {"usual": logit(rates.share(Count.ANSWERED_BRIEFLY, channel=scene.channel))}
 

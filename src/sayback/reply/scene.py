@@ -8,9 +8,8 @@ from itertools import pairwise
 from typing import Self
 
 from sayback.message import Turn
-from sayback.reply.rates import Count, Rates
 from sayback.social.pairs import CONTEXT_TURNS
-from sayback.text.prepare import is_addressed, prepare
+from sayback.text.prepare import mentioned, prepare
 from sayback.text.tokens import CODE, LINK, tokens, words
 
 BUCKETS = 2**16
@@ -69,6 +68,7 @@ class Scene:
         """For each of the last turns: who wrote it, how long it is and how soon it came."""
         last = self.texts[-1]
         numbers: list[float] = [LINK in last, CODE in last, "\n" in last, last.endswith((":", ",", "..."))]
+        numbers += [last.endswith("?"), last.endswith("!"), last.endswith("."), last[:1].isupper()]
         numbers += [len({turn.author for turn in self.turns}) / 3, len(self.run) / 3, bool(self.subject)]
         for back in range(1, CONTEXT_TURNS + 1):
             numbers += self._turn_shape(len(self.turns) - back) if back <= len(self.turns) else [0.0] * 9
@@ -79,21 +79,6 @@ class Scene:
         own = [user is not None and turn.author == user for turn in reversed(self.turns[:-1])]
         return [*own, *[False] * (CONTEXT_TURNS - 1 - len(own))]
 
-    def social(self, rates: Rates) -> list[float]:
-        """How the sender, the channel and the likeliest replier have behaved lately."""
-        sender, channel = self.sender, self.channel
-        partner = next((t.author for t in reversed(self.turns) if t.author != sender), None)
-        shares = [
-            *(
-                rates.share(count, person=person, channel=channel)
-                for count in (Count.ANSWERED, Count.ANSWERED_BRIEFLY, Count.SHORT_REPLIES)
-                for person in (None, sender, partner)
-            ),
-            rates.share(Count.STOCK_REPLIES, person=partner, channel=channel),
-        ]
-        activity = (math.log1p(rates.messages_by(person)) / 4 for person in (sender, partner))
-        return [*(math.log(share) + 1 for share in shares), *activity]
-
     def _turn_shape(self, at: int) -> list[float]:
         turn, text = self.turns[at], self.texts[at]
         before = self.turns[at - 1] if at else None
@@ -103,7 +88,7 @@ class Scene:
             turn.author == self.sender,
             math.log1p(len(text)) / 2 - 1.5,
             "?" in text,
-            is_addressed(turn.text),
+            bool(mentioned(turn.text)),
             gap is None,
             0.0 if gap is None else math.log1p(max(gap, 0)) / 3 - 1.5,
             gap is not None and gap > 600,

@@ -65,6 +65,8 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
     wording_to = within_intent(wording, count(own_words.where(Column.RECIPIENT, recipient), 50), 1.5)
     likeness = memory.precedents.likeness(question.vector, latest[Column.PROMPT])
     recalled = habits.count(latest[Column.PHRASE], columns.phrases, likeness)
+    is_own = latest[Column.AUTHOR] == habits.number(question.user)
+    own_recalled = habits.count(latest[Column.PHRASE], columns.phrases, likeness * is_own)
     bank = bank_intents(question, len(columns.intent_names))
     written = own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
     written_to = written.where(Column.RECIPIENT, recipient)
@@ -74,6 +76,7 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
         "popularity": usual,
         "bank": bank[columns.intents] / usual_intent + max(1 - float(bank.sum()), 0.02),
         "precedent": lean_on(usual, recalled, 1.5) / usual,
+        "own_precedent": lean_on(person, own_recalled, 1.0) / person,
         "channel": lean_on(usual, count(here, 500), 100) / usual,
         "trend": lean_on(usual, count(latest, 400), 100) / usual,
         "person": person / usual,

@@ -15,6 +15,7 @@ RANKING: Weights = {
     "soc2seq": 0.4,
     "bank": 0.6,
     "precedent": 0.6,
+    "own_precedent": 0.3,
     "channel": 0.3,
     "trend": 0.1,
     "person": 0.4,
@@ -33,7 +34,7 @@ PARTS = {
     "matcher": ("matcher",),
     "soc2seq": ("soc2seq",),
     "bank": ("bank",),
-    "precedents": ("precedent",),
+    "precedents": ("precedent", "own_precedent"),
     "habits": (
         *("channel", "trend", "person", "lately", "recipient"),
         *("person_intent", "wording", "wording_to", "ever_written"),

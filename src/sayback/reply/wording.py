@@ -14,7 +14,7 @@ from sayback.social.pairs import Exchange
 from sayback.text.emoji import show_emoji
 from sayback.text.prepare import prepare, sentences
 from sayback.text.secrets import asks_for_secret
-from sayback.text.tokens import NAME, words
+from sayback.text.tokens import CODE, LINK, NAME, words
 
 SHORT = 8
 _OPENER_WORDS = 6
@@ -30,7 +30,7 @@ _LEADING_NAME = regex.compile(r"\A@?\{name\}[\s:,-]*")
 _CLAUSE_END = regex.compile(r"[,;:!]\s|\s[-–—]+\s|\.{2,}|…|—")
 # Numbers, links, code, paths, files, channels, markup and dates. "+1" and faces such as "<3" are fine.
 _SPECIFIC = regex.compile(
-    r"(?<![+<:])\p{N}|\p{N}\p{N}|\p{Sc}|\{(?:link|code|secret)\}|#\w|\w[./\\_=]\w|\A/\w|\[\w|<[\w!@#/]|\n"
+    r"(?<![+<:])\p{N}|\p{N}\p{N}|\p{Sc}|\{(?:link|code|secret)\}|#\w|\w[./\\_=]\w|\A/\w|\[\w|<[\p{L}!@#/]|\n"
     r"|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)days?|tomorrow|tonight|noon|midnight|o'clock"
     r"|mon|tues?|wed|thurs?|fri|january|february|march|april|june|july|august|(?:sept|nov|dec)ember|october"
     r"|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|(?:twen|thir|for|fif|six)ty"
@@ -70,7 +70,10 @@ def phrase_of(text: str) -> str:
 
 
 def is_short(prepared: str) -> bool:
-    return len(prepared) < 200 and 0 < sum(word != NAME for word in words(prepared)) <= SHORT
+    """Whether a suggestion could have stood for it, which none could for pasted code or a link."""
+    if len(prepared) > 200 or LINK in prepared or CODE in prepared:
+        return False
+    return 0 < sum(word != NAME for word in words(prepared)) <= SHORT
 
 
 def wordings_of(exchange: Exchange, names: Names) -> list[Wording]:

@@ -15,6 +15,7 @@ class Names:
     def __init__(self) -> None:
         self._names: dict[str, list[str]] = {}
         self._parts: set[str] = set()
+        self._by_name: dict[str, str] = {}
 
     def see(self, record: Message | Person) -> None:
         if isinstance(record, Person):
@@ -27,6 +28,10 @@ class Names:
 
     def knows(self, person: str) -> bool:
         return person in self._names
+
+    def find(self, name: str) -> str | None:
+        """A best guess at who a mention means. Names collide, so nothing but odds may rest on it."""
+        return name if name in self._names else self._by_name.get(name)
 
     def of(self, person: str) -> list[str]:
         """Every known name, the one in use first and the id last."""
@@ -54,12 +59,13 @@ class Names:
         if known is None or not set(names) <= set(known):
             self._names[person] = list(dict.fromkeys([*names, *(known or ())]))
             self._parts |= self.parts_of(person)
+            self._by_name |= {name.partition(" ")[0]: person for name in names}
 
     def to_json(self) -> dict[str, Any]:
-        return {"names": self._names, "parts": sorted(self._parts)}
+        return {"names": self._names, "parts": sorted(self._parts), "by_name": self._by_name}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         names = cls()
-        names._names, names._parts = saved["names"], set(saved["parts"])
+        names._names, names._parts, names._by_name = saved["names"], set(saved["parts"]), saved["by_name"]
         return names

@@ -19,11 +19,20 @@ FindMessage = Callable[[str, str], Message | None]
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
-    """A message and the turns before it, oldest first. If `is_reply`, it answers the last of them."""
+    """A message and the turns before it, oldest first. If `is_reply`, it answers the last of them.
+
+    `since` holds the turns that came between that one and the message, if it reaches back by a mention.
+    """
 
     context: tuple[Message, ...]
     message: Message
     is_reply: bool
+    since: tuple[Message, ...] = ()
+
+    @property
+    def on_screen(self) -> tuple[Message, ...]:
+        """The conversation as the next person finds it."""
+        return (*self.context, *self.since, self.message)[-CONTEXT_TURNS:]
 
     @property
     def parent(self) -> Message | None:
@@ -57,7 +66,8 @@ def place(message: Message, earlier: Sequence[Message], find: FindMessage) -> Ex
         return Exchange(context, message, is_reply=parent is not None and not _same_author(parent, message))
     at = _answered(message, earlier)
     end = len(earlier) if at is None else at + 1
-    return Exchange(tuple(earlier[max(end - CONTEXT_TURNS, 0) : end]), message, is_reply=at is not None)
+    context = tuple(earlier[max(end - CONTEXT_TURNS, 0) : end])
+    return Exchange(context, message, is_reply=at is not None, since=tuple(earlier[end:]))
 
 
 def _leading_to(parent: Message, earlier: Sequence[Message], find: FindMessage) -> tuple[Message, ...]:

@@ -43,8 +43,9 @@ def sentences(text: str) -> list[str]:
     return [stripped for sentence in segment("en", text) if (stripped := sentence.strip())]
 
 
-def is_addressed(text: str) -> bool:
-    return _MENTION.search(text) is not None
+def mentioned(text: str) -> list[str]:
+    """The first word of each @mention."""
+    return [mention[1:] for mention in _MENTION.findall(text[:_KEPT])] if "@" in text else []
 
 
 def _prepare(text: str) -> str:

@@ -3,11 +3,15 @@
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from sayback.arrays import Floats
 from sayback.events import History, Interaction
 from sayback.message import Message
 from sayback.progress import Progress
 from sayback.reply.memory import Memory
 from sayback.reply.scene import Scene
+from sayback.reply.trigger import trigger_numbers
 from sayback.reply.wording import Wording, is_short, may_hold_secret, phrase_of, stock_phrases
 from sayback.social.pairs import Exchange, exchanges
 from sayback.text.prepare import prepare
@@ -21,9 +25,9 @@ _FEWEST_TO_HOLD_OUT = 1_000
 @dataclass(frozen=True, slots=True)
 class Lesson:
     exchange: Exchange
-    # The conversation up to and including this message, and its social signals as they then stood.
+    # The conversation up to and including this message, and the trigger's inputs as they then stood.
     scene: Scene
-    social: list[float]
+    numbers: Floats
     wordings: list[Wording]
     # For a reply, the conversation that it answers.
     prompt: Scene | None
@@ -57,11 +61,11 @@ def study(history: History, progress: Progress) -> tuple[Period, Period | None]:
         message = exchange.message
         if at == cut and len(found) >= _FEWEST_TO_HOLD_OUT:
             earlier = _period(lessons[:], deepcopy(memory), before(history, message))
-        scene = Scene.of([*exchange.context, message], message.channel)
-        social = scene.social(memory.rates)
+        scene = Scene.of(exchange.on_screen, message.channel)
+        numbers = np.array(trigger_numbers(scene, memory), np.float32)
         prompt = Scene.of(exchange.context, message.channel) if exchange.is_reply and message.learn else None
         wordings = memory.learn(exchange)
-        lessons.append(Lesson(exchange, scene, social, wordings, prompt, message.key in answered))
+        lessons.append(Lesson(exchange, scene, numbers, wordings, prompt, message.key in answered))
     return _period(lessons, memory, history), earlier
 
 

@@ -27,7 +27,7 @@ _MOST_EXAMPLES = 100_000
 _BANK_MESSAGES = 12
 _MOST_EMOJI = 100
 _LAYERS = (256, 64)
-_EPOCHS = 8
+_EPOCHS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +114,7 @@ def _train(
     popularity = counts.index_put_((sources, targets), torch.ones(len(targets)), accumulate=True).log()
     numbers = {intent: at for at, intent in enumerate(dict.fromkeys(intents))}
     with repeatable(seed):
-        network = FeedForward(inputs, _LAYERS, dropout=0.4)
+        network = FeedForward(inputs, _LAYERS, dropout=0.5, vector_scale=5)
         tower = _ReplyTower(torch.from_numpy(encoded), torch.tensor([numbers[intent] for intent in intents]))
 
         def loss(rows: Tensor) -> Tensor:
@@ -122,10 +122,8 @@ def _train(
             return nn.functional.cross_entropy(scores, targets[rows])
 
         optimizers = [
-            torch.optim.Adagrad([network.embeddings], lr=0.05),
-            torch.optim.AdamW(
-                [*network.layers.parameters(), *tower.parameters()], lr=1.5e-3, weight_decay=0.3
-            ),
+            network.embedding_optimizer(0.3),
+            torch.optim.AdamW([*network.layers.parameters(), *tower.parameters()], lr=2e-3, weight_decay=0.3),
         ]
         fit(
             loss, optimizers, examples=len(inputs), epochs=_EPOCHS, name=f"Matching {name}", progress=progress

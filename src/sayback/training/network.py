@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from sayback.arrays import Floats
@@ -15,10 +16,9 @@ from sayback.reply.network import Network
 from sayback.reply.scene import BUCKETS, FIELDS
 
 _BATCH = 128
+_FEWEST_STEPS = 100
 _EMBEDDING = 16
 _FEWEST_SIGHTINGS = 3
-# A unit vector's components are tiny beside the other inputs.
-_VECTOR_SCALE = 10.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class Inputs:
     vector_size: int
 
     @classmethod
-    def of(cls, bags: Sequence[list[list[int]]], vectors: Floats, numbers: Sequence[list[float]]) -> "Inputs":
+    def of(cls, bags: Sequence[list[list[int]]], vectors: Floats, numbers: ArrayLike) -> "Inputs":
         sizes = np.array([len(bag) for fields in bags for bag in fields])
         grams = np.fromiter(chain.from_iterable(chain.from_iterable(bags)), np.int64)
         # A rare n-gram could only be memorised. With no weight here, its embedding stays at zero.
@@ -41,7 +41,7 @@ class Inputs:
             torch.from_numpy(grams),
             torch.from_numpy(is_common / np.sqrt(np.repeat(sizes, sizes))).float(),
             torch.from_numpy(np.concatenate([[0], sizes.cumsum()])),
-            torch.from_numpy(np.hstack([_VECTOR_SCALE * vectors, np.array(numbers, np.float32)])),
+            torch.from_numpy(np.hstack([vectors, np.array(numbers, np.float32)])),
             vectors.shape[1],
         )
 
@@ -50,9 +50,10 @@ class Inputs:
 
 
 class FeedForward(nn.Module):
-    def __init__(self, inputs: Inputs, sizes: Sequence[int], *, dropout: float) -> None:
+    def __init__(self, inputs: Inputs, sizes: Sequence[int], *, dropout: float, vector_scale: float) -> None:
+        """`vector_scale` sets how fast it learns from the sentence vector, whose components are tiny."""
         super().__init__()
-        self.inputs, self.dropout = inputs, dropout
+        self.inputs, self.dropout, self.vector_scale = inputs, dropout, vector_scale
         self.embeddings = nn.Parameter(torch.zeros(BUCKETS, _EMBEDDING))
         widths = [len(FIELDS) * _EMBEDDING + inputs.dense.shape[1], *sizes]
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
@@ -68,17 +69,23 @@ class FeedForward(nn.Module):
             inputs.grams[at], self.embeddings, offsets, mode="sum", per_sample_weights=weights, sparse=True
         )
         vector, numbers = inputs.dense[rows].tensor_split([inputs.vector_size], dim=1)
-        state = torch.cat([sums.view(len(rows), -1), self._dropped(vector), numbers], dim=1)
+        state = torch.cat(
+            [sums.view(len(rows), -1), self._dropped(self.vector_scale * vector), numbers], dim=1
+        )
         *hidden, last = self.layers
         for layer in hidden:
             state = self._dropped(layer(state).relu())
         output: Tensor = last(state)
         return output
 
+    def embedding_optimizer(self, rate: float) -> torch.optim.Optimizer:
+        # From an empty accumulator, AdaGrad would give the rarest n-grams the largest steps.
+        return torch.optim.Adagrad([self.embeddings], lr=rate, initial_accumulator_value=1e-3)
+
     def export(self) -> Network:
         arrays = [as_array(parameter) for parameter in self.layers.parameters()]
         start = len(FIELDS) * _EMBEDDING
-        arrays[0][:, start : start + self.inputs.vector_size] *= _VECTOR_SCALE
+        arrays[0][:, start : start + self.inputs.vector_size] *= self.vector_scale
         return Network(as_array(self.embeddings), tuple(zip(arrays[::2], arrays[1::2], strict=True)))
 
     def _dropped(self, values: Tensor) -> Tensor:
@@ -112,6 +119,7 @@ def fit(
     progress: Progress,
 ) -> None:
     """`loss` takes the rows of a batch. Learning rates fall in a straight line to zero."""
+    epochs = max(epochs, -(-_FEWEST_STEPS * _BATCH // examples))
     batches = [rows for _ in range(epochs) for rows in torch.split(torch.randperm(examples), _BATCH)]
     schedules = [torch.optim.lr_scheduler.LinearLR(each, 1.0, 0.0, len(batches)) for each in optimizers]
     for rows in progress.track(batches, name):

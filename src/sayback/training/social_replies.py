@@ -101,10 +101,12 @@ def soc2seq_config(options: TrainOptions, examples: int) -> Config:
         )
     changes: dict[str, Any] = {
         "variant": VARIANTS.get(options.variant or ""),
-        "steps": options.steps,
         "optimizer": options.optimizer,
         "learning_rate": _RATES.get(options.optimizer or ""),
         "projection_size": options.projection,
         "social_loss": options.joint_loss,
     }
-    return replace(preset(options.preset, examples), **{k: v for k, v in changes.items() if v is not None})
+    return replace(
+        preset(options.preset, examples, steps=options.steps),
+        **{k: v for k, v in changes.items() if v is not None},
+    )

@@ -14,7 +14,7 @@ from sayback.training.vectors import Vectors
 _FEWEST_PER_CLASS = 300
 _MOST_PER_CLASS = 25_000
 _LAYERS = (128, 64, 32, 1)
-_EPOCHS = 4
+_EPOCHS = 5
 
 
 def train_trigger(
@@ -27,19 +27,22 @@ def train_trigger(
     inputs = Inputs.of(
         [lesson.scene.bags() for lesson in chosen],
         vectors.of((lesson.scene.focus for lesson in chosen), "Encoding messages"),
-        [[*lesson.scene.shape(), *lesson.social] for lesson in chosen],
+        [lesson.numbers for lesson in chosen],
     )
     labels = torch.tensor([lesson.got_short_reply for lesson in chosen], dtype=torch.float32)
     with repeatable(seed):
-        network = FeedForward(inputs, _LAYERS, dropout=0.25)
+        network = FeedForward(inputs, _LAYERS, dropout=0.3, vector_scale=2)
 
         def loss(rows: Tensor) -> Tensor:
             return nn.functional.binary_cross_entropy_with_logits(network(rows)[:, 0], labels[rows])
 
-        optimizer = torch.optim.Adagrad(network.parameters(), lr=0.02)
+        optimizers = [
+            network.embedding_optimizer(0.04),
+            torch.optim.Adagrad(network.layers.parameters(), 0.015),
+        ]
         fit(
             loss,
-            [optimizer],
+            optimizers,
             examples=len(inputs),
             epochs=_EPOCHS,
             name="Training the trigger",
