@@ -2,10 +2,15 @@
 
 import re
 from functools import cache
+from typing import TYPE_CHECKING
 
 from sayback.text.tokens import tokens, words
 from sayback.text.wordlists import read_lists, read_words
 
+if TYPE_CHECKING:
+    from spellchecker import SpellChecker
+
+_COMMON = 1e-6
 _STRETCH = re.compile(r"([^\W\d])\1{2,}")
 _SPELT = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
 _LAUGH = re.compile(r"a?(?:ha|he){2,4}h?|heh|hah")
@@ -37,7 +42,7 @@ def is_misspelt(text: str, language: str) -> bool:
         return False
     if _pattern("slips").search(" ".join(tokens(text)).rstrip(" .!")):
         return True
-    return not all(_is_known(word) for word in words(text) if _SPELT.fullmatch(word))
+    return any(_is_typo(word) for word in words(text) if _SPELT.fullmatch(word))
 
 
 def _says(key: str, text: str) -> bool:
@@ -46,9 +51,14 @@ def _says(key: str, text: str) -> bool:
     return any(map(_pattern(key).search, spellings))
 
 
-def _is_known(word: str) -> bool:
+def _is_typo(word: str) -> bool:
+    """An unknown word is a typo if it is one slip from a common one. Otherwise it is jargon or a coinage."""
+    checker = _checker()
     spellings = {word, _CONTRACTION.sub("", word), *(re.sub(old, new, word) for old, new in _BRITISH)}
-    return not spellings.isdisjoint(_dictionary()) or bool(_LAUGH.fullmatch(word))
+    if _LAUGH.fullmatch(word) or not spellings.isdisjoint(_informal_words()) or checker.known(spellings):
+        return False
+    near = checker.known(checker.edit_distance_1(word))
+    return bool(_STRETCH.search(word)) or any(checker.word_usage_frequency(each) > _COMMON for each in near)
 
 
 @cache
@@ -57,7 +67,12 @@ def _pattern(key: str) -> re.Pattern[str]:
 
 
 @cache
-def _dictionary() -> frozenset[str]:
-    from spellchecker import SpellChecker  # Only training needs it.
+def _informal_words() -> frozenset[str]:
+    return read_words("manners", "chat") | read_words("manners", "technical")
 
-    return frozenset(SpellChecker("en")) | read_words("manners", "chat") | read_words("manners", "technical")
+
+@cache
+def _checker() -> "SpellChecker":
+    from spellchecker import SpellChecker  # Slow to load, and seldom needed outside training.
+
+    return SpellChecker("en")
