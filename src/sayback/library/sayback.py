@@ -218,10 +218,26 @@ class Sayback:
         )
 
     def evaluate_soc2seq(
-        self, options: "EvalOptions | None" = None, *, variants: Sequence[str] = ()
+        self,
+        *,
+        variants: Sequence[str] = (),
+        preset: str = "default",
+        steps: int | None = None,
+        test_share: float = 0.1,
+        seed: int = 0,
     ) -> "Soc2SeqReport":
         """The Soc2Seq paper's Tables 1 and 2 for this history: all eight variants, or those named."""
-        raise NotImplementedError
+        from sayback.evaluate.soc2seq import VARIANTS, soc2seq_tables
+
+        return soc2seq_tables(
+            self._store.history(self._progress),
+            variants=variants or tuple(VARIANTS),
+            preset=preset,
+            steps=steps,
+            test_share=test_share,
+            seed=seed,
+            progress=self._progress,
+        )
 
 
 def _only(name: str, found: dict[str, str]) -> str | None:

@@ -1,8 +1,9 @@
 """Scoring on the user's own history."""
 
+from dataclasses import astuple
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -64,6 +65,43 @@ def evaluate(
     if predictions:
         predictions.write_bytes(b"".join(to_json(each) + b"\n" for each in report.predictions))
     _print(report, as_json)
+
+
+@app.command()
+def soc2seq(
+    variant: Annotated[list[str] | None, typer.Option(help="Only this row. Repeat for more.")] = None,
+    preset: Literal["default", "paper"] = "default",
+    steps: StepsOption = None,
+    test_share: ShareOption = 0.1,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
+    """Train Soc2Seq's variants, and print the paper's Tables 1 and 2 for this history."""
+    from sayback.apps.cli.terminal import print_json, print_table
+
+    with open_home(home) as library:
+        report = library.evaluate_soc2seq(
+            variants=variant or (), preset=preset, steps=steps, test_share=test_share, seed=seed
+        )
+    if as_json:
+        print_json(report)
+        return
+    print(
+        f"{report.train_pairs:,} pairs to train on for {report.steps:,} steps and {report.test_pairs:,} "
+        f"to test on, over one vocabulary of {report.reply_words:,} words.\n"
+    )
+    rows = [
+        [row.model, *_figures(row.perplexity, *astuple(row.perplexity_by_history))] for row in report.rows
+    ]
+    print_table(["Model", "All", "No history", "Little", "More"], rows, title="Table 1: perplexity")
+    scored = (row for row in report.rows if row.rouge_1 is not None)
+    rows = [[row.model, *_figures(row.rouge_1, row.rouge_2, row.rouge_l)] for row in scored]
+    print_table(["Model", "ROUGE-1", "ROUGE-2", "ROUGE-L"], rows, title="Table 2: generated replies")
+
+
+def _figures(*values: float | None) -> list[str]:
+    return ["" if value is None else f"{value:.2f}" for value in values]
 
 
 def _print(report: "sayback.Report", as_json: bool) -> None:
