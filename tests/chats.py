@@ -1,0 +1,66 @@
+"""Small invented histories, and short ways to ask about them."""
+
+import random
+from datetime import UTC, datetime, timedelta
+from importlib.resources import files
+from itertools import count
+
+from sayback import Message, Turn
+
+SAMPLE = str(files("sayback.apps") / "sample" / "community.jsonl")
+START = datetime(2024, 3, 1, tzinfo=UTC)
+_numbers = count()
+
+
+def said(author, text, minute=None, channel="general", **more):
+    time = None if minute is None else START + timedelta(minutes=minute)
+    more = {"id": f"m{next(_numbers)}", "public": channel == "general" or None, **more}
+    return Message(author=author, text=text, time=time, channel=channel, **more)
+
+
+def exchanged(asker, question, answerer, answer, *, times=3, hour=0, channel="general", **more):
+    messages = []
+    for n in range(times):
+        minute = 60 * (hour + n)
+        asked = said(asker, question, minute, channel, **more)
+        messages += [asked, said(answerer, answer, minute + 1, channel, reply_to=asked.id, **more)]
+    return messages
+
+
+def offered(sayback, text, user, sender="them", always=True, **more):
+    answer = sayback.suggest([Turn(author=sender, text=text)], user=user, always=always, **more)
+    return [suggestion.text for suggestion in answer.suggestions]
+
+
+def mentions(texts, word):
+    return any(word in text.lower() for text in texts)
+
+
+# What is asked, how people answer it, and how they react to it. Reports get no short answer.
+TOPICS = [
+    ("is the {} green?", ["green as grass", "green as grass", "nope"], None),
+    ("I fixed the {} this morning", ["splendid work", "thanks"], "🎉"),
+    ("the {} fell over again", ["oh bother", "ugh"], "😱"),
+    ("Some thoughts on the {}: it has grown far too large, and we ought to split it up", [], "🤔"),
+]
+THINGS = ["build", "pipeline", "website", "database", "nightly job", "test suite", "dashboard", "importer"]
+LONG = "There is a good deal more to say about this, and I will write it all up for the team"
+
+
+def community(exchanges, *, wordy=False):
+    """Twelve people whose replies follow from the message. If `wordy`, they go on at length."""
+    draw = random.Random(0)
+    people = [f"person{n}" for n in range(12)]
+    messages = []
+    for n in range(exchanges):
+        asker, answerer = draw.sample(people, 2)
+        question, answers, emoji = draw.choice(TOPICS)
+        spare = draw.choice(["👀", "🙏", "👍", "🔥"])
+        reactions = {emoji: (answerer,), spare: (draw.choice(people),)} if emoji and wordy else {}
+        asked = said(asker, question.format(draw.choice(THINGS)), 60 * n, reactions=reactions)
+        messages.append(asked)
+        if answers:
+            answer = draw.choice(answers)
+            text = f"{answer.capitalize()}. {LONG}" if wordy else answer
+            messages.append(said(answerer, text, 60 * n + 1, reply_to=asked.id))
+    return messages
