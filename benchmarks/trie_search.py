@@ -52,10 +52,11 @@ def measure(model: Soc2Seq, split: Split, posts: int) -> None:
     found, searched, whole = (np.zeros((posts, len(SIZES))) for _ in range(3))
     examples = [split.test[at] for at in random.choice(len(split.test), posts)]
     for row, e in enumerate(examples):
-        exact = model.read(e.post, e.poster, e.replier, e.earlier).score(commonest)
+        reading = model.read(e.post, e.poster, e.replier, e.earlier)
+        exact = reading.search(tries[-1], beam=0, also=range(len(commonest)))
         for column, trie in enumerate(tries):
-            scores = model.read(e.post, e.poster, e.replier, e.earlier).search(trie, beam=BEAM)
-            found[row, column] = int(exact[: len(trie)].argmax()) in scores
+            best = max(range(len(trie)), key=exact.__getitem__)
+            found[row, column] = best in reading.search(trie, beam=BEAM)
     # The sizes take turns, so that a busy machine slows them all alike.
     for row, e in enumerate(examples):
         for column, trie in enumerate(tries):
