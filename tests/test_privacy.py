@@ -76,6 +76,14 @@ def test_a_channel_made_private_takes_its_past_with_it():
     assert not allows([said("ana", "it"), Channel(channel="general", public=False)], "eve", to=["ana"])
 
 
+def test_writing_to_oneself_names_no_recipient():
+    assert not allows([dm("ana", "ben")], "ana", to=["ana"])
+
+
+def test_mentioning_a_guest_does_not_let_them_in():
+    assert not allows([Person(person="gus", guest=True), said("ana", "it", to=["gus"])], "gus", to=["ana"])
+
+
 def test_an_erased_person_is_still_listening():
     privacy = Privacy()
     secret = dm("ana", "ben")

@@ -42,6 +42,7 @@ class Occasion:
     user: str | None
     people: frozenset[str]
     everyone: bool
+    channel: str | None
 
 
 @dataclass(slots=True)
@@ -49,9 +50,12 @@ class _Room:
     declared_public: bool | None = None
     listed: frozenset[str] | None = None
     has_public_message: bool = False
-    # Those who wrote in it or were written to, and apart from them those named only in an audience.
+    # Those who wrote in it, or were written to in private.
     seen: set[str] = field(default_factory=set)
+    # These may be listening but cannot be counted on as readers: people named only in an audience or in
+    # a public mention, and people known only from messages that are gone.
     copied: set[str] = field(default_factory=set)
+    former: set[str] = field(default_factory=set)
 
     @property
     def members(self) -> Collection[str]:
@@ -79,31 +83,36 @@ class Privacy:
             room.listed = room.listed if record.members is None else frozenset(record.members)
             return
         room.has_public_message |= bool(record.public)
-        room.seen.update(record.to, [record.author] if record.author else [])
+        room.seen.update([record.author] if record.author else [])
+        (room.copied if record.public or room.is_open else room.seen).update(record.to)
         room.copied.update(record.audience or ())
 
     def see_erased(self, channel: str, people: Iterable[str]) -> None:
-        self._rooms.setdefault(channel, _Room()).copied.update(people)
+        self._rooms.setdefault(channel, _Room()).former.update(people)
 
     def forget(self, erasure: Erasure) -> None:
         """An erased person stays a participant: without them a room could look more private than it is."""
         if erasure.channel and not erasure.message:
             self._rooms.pop(erasure.channel, None)
 
-    def occasion(self, user: str | None, channel: str | None, to: Iterable[str] = ()) -> Occasion:
+    def occasion(
+        self, user: str | None, channel: str | None, to: Iterable[str] = (), present: Iterable[str] = ()
+    ) -> Occasion:
+        """Those `present` on screen will see the reply, but don't show that nobody else will."""
         people = set(to)
         room = self._rooms.get(channel) if channel else None
         if room is None:
-            everyone = not people
+            everyone = not people - {user}
             people |= self._guests if everyone else set()
         elif room.is_open:
             everyone = True
-            people |= {guest for guest in self._guests if guest in room.members}
+            people |= {g for g in self._guests if g in room.members or g in room.former}
         else:
-            people.update(room.members, room.copied if room.listed is None else ())
+            people.update(room.members, () if room.listed is not None else room.copied | room.former)
             everyone = not people - {user}  # We cannot tell who is listening.
+        people.update(present, [user] if user else [])
         # Someone who does not say who they are could be anyone.
-        return Occasion(user, frozenset(people | ({user} if user else set())), everyone or user is None)
+        return Occasion(user, frozenset(people), everyone or user is None, channel)
 
     def may_offer(self, witnesses: Collection[Witness], occasion: Occasion) -> bool:
         if any(self._is_read_on(witness, occasion) for witness in witnesses):
@@ -146,13 +155,16 @@ class Privacy:
         if self.is_public(witness):
             return all(guest in room.members for guest in occasion.people & self._guests)
         readers = room.members if witness.audience is None else witness.audience
-        return not occasion.everyone and all(person in readers for person in occasion.people)
+        outsiders = occasion.people.difference(readers)
+        if witness.channel == occasion.channel and witness.audience is None and room.listed is None:
+            outsiders -= room.former  # Or one deletion would silence a room's own words in that room.
+        return not occasion.everyone and not outsiders
 
     def _conversations(self, witnesses: Iterable[Witness]) -> list[frozenset[str]]:
         """Everyone who ever took part in each one. Public channels share everybody, so are left out."""
         rooms = (self._rooms.get(channel) for channel in sorted({w.channel for w in witnesses}))
         groups = [
-            frozenset(room.seen).union(room.copied, room.listed or ())
+            frozenset(room.seen).union(room.copied, room.former, room.listed or ())
             for room in rooms
             if room and not room.is_open
         ]
@@ -166,6 +178,7 @@ class Privacy:
                 room.has_public_message,
                 sorted(room.seen),
                 sorted(room.copied),
+                sorted(room.former),
             ]
             for channel, room in self._rooms.items()
         }
@@ -175,7 +188,7 @@ class Privacy:
     def from_json(cls, saved: dict[str, Any]) -> Self:
         privacy = cls()
         privacy._guests = set(saved["guests"])
-        for channel, (declared, listed, has_public, seen, copied) in saved["rooms"].items():
+        for channel, (declared, listed, has_public, *people) in saved["rooms"].items():
             members = None if listed is None else frozenset(listed)
-            privacy._rooms[channel] = _Room(declared, members, has_public, set(seen), set(copied))
+            privacy._rooms[channel] = _Room(declared, members, has_public, *map(set, people))
         return privacy

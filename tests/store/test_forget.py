@@ -33,6 +33,7 @@ def test_a_person_is_erased_everywhere_and_stays_erased(store, write):
         position=position,
         messages=[message("2", author="ann", to=("bob",), reactions={"👍": ("bob",)})],
         feedback=[feedback(user="ann")],
+        erased_participants={"c": {"eve"}},
     )
     assert store.history() == expected
     assert logged(store) == [*expected.messages, *expected.feedback, EVE]
@@ -76,13 +77,13 @@ def test_a_message_is_erased_even_before_it_arrives(store, write):
     assert ids(store.messages()) == "24"
 
 
-def test_feedback_that_repeats_erased_text_goes_for_good(store, write):
+def test_feedback_loses_the_erased_text_that_it_showed_for_good(store, write):
     shown = [feedback(text) for text in ("The code is blue!", "the code", "see you there", "blue", "?")]
     said = ["the code, is blue", "> an old quotation\nSee you there"]
     write(*shown, *(message(text, text, author="eve") for text in said))
     store.forget(EVE)
     write(*shown)
-    assert store.feedback() == shown[3:]
+    assert store.feedback() == [*3 * [feedback("")], *shown[3:]]
 
 
 @pytest.mark.parametrize("erasure", [Erasure(), Erasure(message="1"), Erasure(user="eve", channel="c")])

@@ -1,13 +1,14 @@
 """Applying an erasure to what is stored."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, select, update
 
 from sayback.errors import SaybackError
-from sayback.events import Erasure, Feedback
+from sayback.events import Erasure, Feedback, Shown
 from sayback.message import Message
-from sayback.store.database import insert_many
+from sayback.store import participants
 from sayback.store.forgotten import Forgotten
 from sayback.store.live import SET_MESSAGE, SET_RECORD, Writer
 from sayback.store.queries import IS_LIVE, row_columns
@@ -27,7 +28,8 @@ def erase(connection: Connection, erasure: Erasure) -> int:
     covered = _covered(erasure)
     forgotten = Forgotten([erasure])
     _erase_echoes(connection, covered)
-    _keep_participants(connection, _participants(connection, covered))
+    bodies = connection.execute(select(messages.c.channel, messages.c.body).where(covered, IS_LIVE))
+    participants.keep(connection, participants.lost((channel, body, None) for channel, body in bodies))
     # The keys stay, to refuse a later copy that does not name its author.
     count = connection.execute(update(messages).where(covered, IS_LIVE).values(_EMPTIED)).rowcount
     if erasure.user:
@@ -58,38 +60,35 @@ def mentions(table: Table, id_: str) -> ColumnElement[bool]:
 
 
 def _erase_echoes(connection: Connection, covered: ColumnElement[bool]) -> None:
-    """Erase feedback that showed the whole or the start of a message that is about to go."""
-    shown_in: dict[tuple[str, ...], list[int]] = {}
-    feedback = select(records).where(records.c.kind == KINDS[Feedback], records.c.body.is_not(None))
-    for row in connection.execute(feedback):
-        for shown in decode(Feedback, row.body).shown:
-            shown_in.setdefault(tuple(words(shown.text)), []).append(row.seq)
-    lengths = {len(shown) for shown in shown_in} - {0}
+    """Blank each shown text that is the whole or the start of a message that is about to go."""
+    query = select(records).where(records.c.kind == KINDS[Feedback], records.c.body.is_not(None))
+    feedback = {row.seq: decode(Feedback, row.body) for row in connection.execute(query)}
+    # A discovered intent is named after a reply, so its name can be an echo too.
+    shown_texts = (
+        text for each in feedback.values() for s in each.shown for text in (s.text, s.intent or "")
+    )
+    said_by = {text: tuple(words(text)) for text in shown_texts}
+    texts = set(said_by.values()) - {()}
+    lengths = set(map(len, texts))
     if not lengths:
         return
     # Suggestions are cut from prepared text, which starts after any greeting or quotation.
     from sayback.text.prepare import prepare
 
-    echoes: set[int] = set()
+    echoes: set[tuple[str, ...]] = set()
     for message in _read(connection, covered):
         for said in {tuple(words(message.text)), tuple(words(prepare(message.text)))} - {()}:
-            for length in lengths:
-                echoes.update(shown_in.pop(said[:length], ()))
-    if echoes:
-        connection.execute(SET_RECORD, [{"target": seq, "body": None} for seq in echoes])
+            echoes.update(texts.intersection(said[:length] for length in lengths))
 
+    def blanked(shown: Shown) -> Shown:
+        text, intent = (
+            None if said_by[each] in echoes else each for each in (shown.text, shown.intent or "")
+        )
+        return Shown(text=text or "", intent=intent or None)
 
-def _participants(connection: Connection, covered: ColumnElement[bool]) -> set[tuple[str, str]]:
-    found: set[tuple[str, str]] = set()
-    for message in _read(connection, covered):
-        people = (message.author, *message.to, *(message.audience or ()))
-        found.update((message.channel, person) for person in people if person)
-    return found
-
-
-def _keep_participants(connection: Connection, found: set[tuple[str, str]]) -> None:
-    known = {(row.channel, row.person) for row in connection.execute(select(erased_participants))}
-    insert_many(connection, erased_participants, sorted(found - known))
+    for seq, each in feedback.items():
+        if (kept := replace(each, shown=tuple(map(blanked, each.shown)))) != each:
+            connection.execute(SET_RECORD, {"target": seq, "body": encode(kept)})
 
 
 def _read(connection: Connection, which: ColumnElement[bool]) -> Iterator[Message]:
@@ -109,7 +108,7 @@ def _erase_traces(connection: Connection, person: str, forgotten: Forgotten) -> 
                 addressed.add((row.channel, person))
     if changes:
         connection.execute(SET_MESSAGE, changes)
-    _keep_participants(connection, addressed)
+    participants.keep(connection, addressed)
 
 
 def _erase_records(connection: Connection, id_: str, forgotten: Forgotten) -> None:
@@ -117,11 +116,3 @@ def _erase_records(connection: Connection, id_: str, forgotten: Forgotten) -> No
         body = forgotten.screen_record(row.kind, row.body)
         if body != row.body:
             connection.execute(SET_RECORD, {"target": row.seq, "body": body})
-
-
-def participants_erased(connection: Connection) -> dict[str, set[str]]:
-    """The privacy rule must go on counting them, or an erasure would make a room seem more private."""
-    found: dict[str, set[str]] = {}
-    for channel, person in connection.execute(select(erased_participants)):
-        found.setdefault(channel, set()).add(person)
-    return found

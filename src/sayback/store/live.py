@@ -10,7 +10,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from sayback.events import Channel, Interaction, Person
-from sayback.store import queries
+from sayback.store import participants, queries
 from sayback.store.merge import LOGGED, Changes, Stamped, merge_messages, merge_profiles, outcome
 from sayback.store.rows import (
     COUNTABLE,
@@ -119,6 +119,7 @@ class Writer:
         merged = merge_messages(held, copy)
         if merged != held:
             self._connection.execute(SET_MESSAGE, {"target": seq, **merged._asdict()})
+            participants.keep(self._connection, participants.lost([(held.channel, held.body, merged.body)]))
         result = outcome(held, merged)
         if result in LOGGED:
             self._log(LOGGED[result], seq)

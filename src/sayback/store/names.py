@@ -7,6 +7,7 @@ from sqlalchemy import Column, Connection, func, select, union
 
 from sayback.events import Channel, Feedback, Interaction, Person
 from sayback.message import Message
+from sayback.store import participants
 from sayback.store.erasing import mentions
 from sayback.store.queries import IS_LIVE, all_of
 from sayback.store.rows import KINDS, TYPES, decode
@@ -56,6 +57,8 @@ def _add_names_in_messages(connection: Connection, known: Names, id_: Column[Any
 
 
 def _is_mentioned(connection: Connection, person: str) -> bool:
+    if any(person in people for people in participants.by_channel(connection).values()):
+        return True
     for body in connection.scalars(select(messages.c.body).where(mentions(messages, person))).all():
         message = decode(Message, body)
         reactors = (author for authors in message.reactions.values() for author in authors)

@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from sayback.events import Channel, Erasure, Event, Feedback, History, Interaction, Person, Record, Review
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
-from sayback.store import erasing, importing, names, queries
+from sayback.store import erasing, importing, names, participants, queries
 from sayback.store.database import Database, reading, writing
 from sayback.store.live import Writer
 from sayback.store.merge import Changes
@@ -86,7 +86,7 @@ class Store:
                 interactions=queries.all_of(connection, Interaction),
                 feedback=queries.all_of(connection, Feedback),
                 reviews=queries.all_of(connection, Review),
-                erased_participants=erasing.participants_erased(connection),
+                erased_participants=participants.by_channel(connection),
             )
 
     def messages(self) -> Iterator[Message]:
@@ -130,7 +130,7 @@ class Store:
 
     def erased_participants(self) -> dict[str, set[str]]:
         with self._database.connect() as connection:
-            return erasing.participants_erased(connection)
+            return participants.by_channel(connection)
 
     def counts(self) -> Counts:
         with self._database.connect() as connection, reading(connection):

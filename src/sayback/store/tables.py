@@ -59,7 +59,7 @@ records = Table(
     Index("records_by_key", "kind", "key", unique=True),
 )
 
-# Who took part in a channel through messages that have been erased. See `Forgotten` for why it is kept.
+# Who took part in a channel through messages that are gone. See `participants` for why it is kept.
 erased_participants = Table(
     "erased_participants",
     metadata,

@@ -39,8 +39,8 @@ def forget(
     """Erase a person, a channel or a message for good, and rebuild the models."""
     with open_home(home) as library:
         channel = channel and channel_id(library, channel, must_exist=True)
-        if message:
-            channel = _channel_holding(library, message, channel)
+        if message and not channel:
+            channel = _channel_holding(library, message)
         count = library.forget(
             user=user and user_id(library, user, must_exist=True), channel=channel, message=message
         )
@@ -70,10 +70,8 @@ def print_import(report: "sayback.ImportReport") -> None:
     say(", ".join([f"{changes.added:,} new", *(f"{n:,} {what}" for what, n in counts.items() if n)]) + ".")
 
 
-def _channel_holding(library: "sayback.Sayback", message: str, channel: str | None) -> str:
-    found = sorted(
-        {m.channel for m in library.messages() if m.id == message and channel in (None, m.channel)}
-    )
+def _channel_holding(library: "sayback.Sayback", message: str) -> str:
+    found = sorted({m.channel for m in library.messages() if m.id == message})
     if not found:
         raise sayback.SaybackError(
             f"There is no message with the id {message!r}. `sayback export` shows the ids."
