@@ -37,9 +37,9 @@ def test_only_the_last_two_are_kept(bundles, tmp_path):
     assert sorted(path.read_text() for path in tmp_path.glob("*/model")) == ["second", "third"]
 
 
-def test_a_truncated_file_is_named(bundles):
-    (current(bundles).folder / "model").write_text("f")
-    with pytest.raises(SaybackError, match=r"model has the wrong size.*sayback train"):
+def test_a_damaged_file_is_named(bundles):
+    (current(bundles).folder / "model").write_text("worst")
+    with pytest.raises(SaybackError, match=r"model has changed.*sayback train"):
         current(bundles)
 
 

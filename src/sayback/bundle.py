@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -46,9 +47,9 @@ class Bundles:
                     f"The models in {folder} have format {manifest['format']}, "
                     f"and this version reads format {FORMAT}. {_RETRAIN}"
                 )
-            for file, size in manifest["files"].items():
-                if (folder / file).stat().st_size != size:
-                    raise ValueError(f"{file} has the wrong size")
+            for file, checksum in manifest["files"].items():
+                if _checksum(folder / file) != checksum:
+                    raise ValueError(f"{file} has changed")
             return Bundle(folder, manifest["position"])
         except (OSError, ValueError, KeyError) as error:
             raise SaybackError(f"The models in {folder} are damaged ({error}). {_RETRAIN}") from error
@@ -78,7 +79,7 @@ class Bundles:
         folder.mkdir(mode=0o700)
         try:
             yield folder
-            files = {file.name: file.stat().st_size for file in sorted(folder.iterdir())}
+            files = {file.name: _checksum(file) for file in sorted(folder.iterdir())}
             manifest = {"format": FORMAT, "position": position, "files": files}
             (folder / "manifest.json").write_text(json.dumps(manifest, indent=1), encoding="utf-8")
             staged = self._pointer.with_suffix(".new")
@@ -99,6 +100,10 @@ class Bundles:
         for folder in self._folder.iterdir():
             if folder.is_dir() and folder.name not in kept:
                 shutil.rmtree(folder)
+
+
+def _checksum(file: Path) -> int:
+    return zlib.crc32(file.read_bytes())
 
 
 def _secure(file: Path) -> None:
