@@ -1,5 +1,6 @@
 """What is stored shapes the very next answer, with no training."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -133,3 +134,33 @@ def test_a_restart_and_a_replica_agree_with_the_process_that_learned(trained):
         with Sayback(trained.home) as restarted:
             answers = [offered(each, READY, "omar", "lin") for each in (trained, replica, restarted)]
     assert answers[0] == answers[1] == answers[2] and mentions(answers[0], "heron")
+
+
+def test_a_stranger_on_screen_is_a_reader_of_the_reply(sayback):
+    sayback.add(exchanged("ben", READY, "ana", "ready as a heron", channel="dm"))
+    assert not mentions(offered(sayback, READY, "ana", "carl", channel="dm"), "heron")
+
+
+@pytest.mark.parametrize("path", ["live", "import"])
+def test_deleting_someones_only_message_does_not_make_them_leave(sayback, tmp_path, path):
+    hello = said("carl", "hi", 0, "trio")
+    sayback.add([hello, *exchanged("ben", "all set?", "ana", "set as a plover", channel="trio", hour=1)])
+    sayback.add(exchanged("ben", READY, "ana", "ready as a heron", channel="dm"))
+    if path == "live":
+        sayback.add([replace(hello, deleted=True)])
+    else:
+        (tmp_path / "gone.jsonl").write_text(json.dumps({"id": hello.id, "channel": "trio", "deleted": True}))
+        sayback.import_(tmp_path / "gone.jsonl")
+    with Sayback(sayback.home) as restarted:
+        assert not mentions(offered(restarted, READY, "ana", "ben", channel="trio"), "heron")
+        assert mentions(offered(restarted, "all set?", "ana", "ben", channel="trio"), "plover")
+
+
+def test_a_private_nickname_never_fills_the_slot_elsewhere(sayback):
+    sayback.add([said("U2", "hi", 0, "dm", name="Snugglebear")])
+    sayback.add(exchanged("maria", "nice work on the launch", "ana", "thanks maria"))
+    assert offered(sayback, "nice work on the launch", "ana", "U2", channel="general")[0] == "thanks"
+
+
+def test_a_lone_emoji_is_no_clear_match(sayback):
+    assert not any(sayback.suggest(emoji).show for emoji in "👍😢💔")

@@ -50,6 +50,8 @@ def test_grave_news_still_counts_after_a_lighter_line(sayback):
     ]
     assert sayback.suggest(turns, always=True).silence == "sensitive"
     assert sayback.suggest(turns[1:]).show
+    turns = [Turn(author="a", text="my dad died this morning"), Turn(author="b", text="oh no"), turns[1]]
+    assert sayback.suggest(turns, always=True).silence == "sensitive"
 
 
 @pytest.mark.parametrize("text", ["can you kill the process?", "my laptop died"])

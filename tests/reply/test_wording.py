@@ -34,6 +34,7 @@ def test_the_addressee_becomes_a_slot(answer, kept):
 
 def test_a_name_that_is_also_a_word_stays_a_word():
     assert found("Will do", asker="U2")[Kind.REPLY] == "Will do"
+    assert found("Thanks Will", asker="U2")[Kind.REPLY] == "Thanks {name}"
 
 
 @pytest.mark.parametrize(
@@ -48,6 +49,11 @@ def test_a_name_that_is_also_a_word_stays_a_word():
         "it's in config.yaml",
         "ask Priya",
         "ask @priya",
+        "ask priya",
+        "maybe @priya?",
+        "Thanks Will",
+        "thanks Zebedee",
+        "fine\0",
         "try #support",
         "the password is hunterfox",
     ],

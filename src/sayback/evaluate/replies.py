@@ -24,7 +24,7 @@ from sayback.reply.reactions import reactions
 from sayback.reply.replier import Replier
 from sayback.reply.scene import Scene
 from sayback.reply.weights import chance
-from sayback.reply.wording import Kind, is_short, phrase_of, reaction_of, with_name_slot, wordings_of
+from sayback.reply.wording import Kind, is_short, phrase_of, reaction_of, said_in, with_name_slot, wordings_of
 from sayback.social.graph import interactions_of
 from sayback.social.pairs import Exchange, exchanges
 from sayback.training.lessons import answered_briefly, before
@@ -119,9 +119,9 @@ class _Judge:
         return found | {"trigger": Section(len(truth), table)}
 
     def _reply(self, exchange: Exchange, question: Question) -> None:
-        replier, message = self._replier, exchange.message
+        replier = self._replier
         names = replier.memory.names
-        text = with_name_slot(message.text, [*message.to, *filter(None, [question.scene.sender])], names)
+        text = said_in(exchange, names)
         answer = replier.suggest(question, caution=self._caution)
         shown = {
             phrase_of(with_name_slot(s.text, filter(None, [question.recipient]), names))

@@ -74,8 +74,10 @@ def check(review: Review, catalogue: Catalogue) -> None:
     if review.action == "save":
         if not any(example.strip() for example in review.examples):
             raise SaybackError("A saved reply needs at least one example of a message that it answers.")
-        if any(has_secret(example) for example in review.examples):
-            raise SaybackError("An example holds a password, number or address. Leave that part out.")
+        if any(has_secret(example) for example in (review.reply, *review.examples)):
+            raise SaybackError(
+                "The reply or an example holds a password, number or address. Leave that part out."
+            )
     if review.action == "move" and not review.intent:
         raise SaybackError(f"Name the intent to move {review.reply!r} to.")
     is_known = phrase in catalogue.rows or phrase in catalogue.decisions.saved

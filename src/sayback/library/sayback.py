@@ -91,7 +91,7 @@ class Sayback:
 
     def name_of(self, user: str) -> str:
         with self._follower.current() as replier:
-            return replier.memory.names.of(user)[0]
+            return replier.memory.names.in_use(user)
 
     def train(self, options: TrainOptions | None = None) -> None:
         """Build every model, then switch to them. Under torchrun, the other processes help with the LSTM."""

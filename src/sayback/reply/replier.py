@@ -32,7 +32,7 @@ from sayback.reply.wording import Kind
 from sayback.social.pairs import Exchange
 from sayback.text.canonical import are_alike
 from sayback.text.pretrained import ENGLISH, load_encoder
-from sayback.text.sensitive import load_sensitivity
+from sayback.text.sensitive import is_plainly_grave, load_sensitivity
 
 # At the default caution. Each is multiplied by the caution's odds.
 _LOW_TRIGGER = 0.08
@@ -103,9 +103,10 @@ class Replier:
         vector = self._embed(focus)
         language = self.memory.language_of(scene.texts, channel)
         reading = self._situations.read(focus, vector)
-        if not focus or (language != "en" and self.models.encoder == ENGLISH):
+        if not scene.has_words or (language != "en" and self.models.encoder == ENGLISH):
             reading = Reading(0 * reading.situations, 0 * reading.intents, decision=0.0, clarity=0.0)
         others = (turn.author for turn in reversed(scene.turns) if turn.author != user)
+        present = [turn.author for turn in scene.turns if turn.author]
         return Question(
             scene=scene,
             bags=scene.bags(),
@@ -115,7 +116,7 @@ class Replier:
             user=user,
             recipient=scene.sender if scene.sender in to else next(iter(to), None) or next(others, None),
             location=location,
-            occasion=self.memory.privacy.occasion(user, channel, to),
+            occasion=self.memory.privacy.occasion(user, channel, to, present),
         )
 
     def suggest(
@@ -162,7 +163,9 @@ class Replier:
         # Preparing a very long message cuts out its middle, so that is read as it was written.
         run = zip(scene.turns[-len(scene.run) :], scene.run, strict=True)
         texts = [turn.text if len(text) > _CUT_SHORT else text for turn, text in run]
-        return self._sensitivity.is_sensitive("\n".join([scene.subject, *texts]).strip(), question.vector)
+        latest = "\n".join([scene.subject, *texts]).strip()
+        earlier = "\n".join(scene.texts[: -len(texts)])
+        return is_plainly_grave(earlier) or self._sensitivity.is_sensitive(latest, question.vector)
 
     def trigger_signals(self, question: Question) -> dict[str, float]:
         scene, rates, network = question.scene, self.memory.rates, self.models.trigger
@@ -197,7 +200,13 @@ class Replier:
         return Kind.OPENER if share < _WORDY and question.reading.clarity < _CLEAR else Kind.REPLY
 
     def _written(self, question: Question, choice: Choice, kind: Kind) -> list[Suggestion]:
-        voice = Voice(self.memory, question.user, question.recipient, formal=bool(question.scene.subject))
+        voice = Voice(
+            self.memory,
+            question.user,
+            question.recipient,
+            question.scene.channel,
+            formal=bool(question.scene.subject),
+        )
         return [
             Suggestion(
                 voice.write(self.catalogue.responses[row], kind),

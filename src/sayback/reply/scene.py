@@ -1,6 +1,7 @@
 """A conversation as the networks read it: hashed words by field, and its shape as numbers."""
 
 import math
+import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -54,7 +55,14 @@ class Scene:
         said = [word for word in words(last[:200]) if not word.startswith("{")]
         if earlier and (not said or (len(said) <= _AFTERTHOUGHT_WORDS and "?" in earlier[-1][-12:])):
             return f"{earlier[-1]} {last}"
+        if last and not self.has_words:
+            # To the encoder, every emoji is the same unknown token.
+            return " ".join(unicodedata.name(symbol, "").lower() for symbol in last[:8])
         return last or self.subject
+
+    @property
+    def has_words(self) -> bool:
+        return any(map(str.isalnum, "".join(self.run[-2:]) or self.subject))
 
     def bags(self) -> list[list[int]]:
         """Hashed unigrams and bigrams, one list for each of `FIELDS`."""

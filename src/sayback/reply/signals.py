@@ -20,7 +20,6 @@ _OPENER = 0.2
 @dataclass(frozen=True, slots=True)
 class Evidence:
     signals: dict[str, Floats]
-    usual: Floats
     # Whether the user has written each reply, and whether they have to this recipient.
     written: Bools
     written_to: Bools
@@ -95,7 +94,6 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
     }
     return Evidence(
         signals=signals,
-        usual=usual,
         written=ever_written,
         written_to=habits.count(written_to[Column.PHRASE], columns.phrases) > 0,
         experience=len(own_answers),

@@ -20,9 +20,11 @@ _UNSTOPPED = regex.compile(r"[\p{L}}]{2}\Z")
 
 
 class Voice:
-    def __init__(self, memory: Memory, user: str | None, recipient: str | None, *, formal: bool) -> None:
+    def __init__(
+        self, memory: Memory, user: str | None, recipient: str | None, channel: str | None, *, formal: bool
+    ) -> None:
         habits = self._habits = memory.habits
-        self._names, self._recipient = memory.names, recipient
+        self._names, self._recipient, self._channel = memory.names, recipient, channel
         self._own = habits.uses.where(Column.AUTHOR, habits.number(user))
         self._own = self._own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
         self._to = self._own.where(Column.RECIPIENT, habits.number(recipient))
@@ -58,9 +60,9 @@ class Voice:
 
     def _named(self, text: str) -> str:
         if self._recipient and f"@{NAME}" in text:
-            name = self._names.to_mention(self._recipient)
+            name = self._names.to_mention(self._recipient, self._channel)
         else:
-            name = self._names.to_call(self._recipient) if self._recipient else None
+            name = self._names.to_call(self._recipient, self._channel) if self._recipient else None
         return text.replace(NAME, name) if name else _SLOT.sub("", text)
 
 

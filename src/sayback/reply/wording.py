@@ -12,7 +12,7 @@ from sayback.reply.starter.bank import load_bank
 from sayback.social.names import Names
 from sayback.social.pairs import Exchange
 from sayback.text.emoji import show_emoji
-from sayback.text.prepare import prepare, sentences
+from sayback.text.prepare import mentioned, prepare, sentences
 from sayback.text.secrets import asks_for_secret
 from sayback.text.tokens import CODE, LINK, NAME, words
 
@@ -30,7 +30,7 @@ _LEADING_NAME = regex.compile(r"\A@?\{name\}[\s:,-]*")
 _CLAUSE_END = regex.compile(r"[,;:!]\s|\s[-–—]+\s|\.{2,}|…|—")
 # Numbers, links, code, paths, files, channels, markup and dates. "+1" and faces such as "<3" are fine.
 _SPECIFIC = regex.compile(
-    r"(?<![+<:])\p{N}|\p{N}\p{N}|\p{Sc}|\{(?:link|code|secret)\}|#\w|\w[./\\_=]\w|\A/\w|\[\w|<[\p{L}!@#/]|\n"
+    r"(?<![+<:])\p{N}|\p{N}\p{N}|\p{Sc}|\{(?:link|code|secret)\}|#\w|\w[./\\_=]\w|\A/\w|\[\w|<[\p{L}!@#/]|\p{Cc}"
     r"|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)days?|tomorrow|tonight|noon|midnight|o'clock"
     r"|mon|tues?|wed|thurs?|fri|january|february|march|april|june|july|august|(?:sept|nov|dec)ember|october"
     r"|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|(?:twen|thir|for|fif|six)ty"
@@ -41,6 +41,8 @@ _SPECIFIC = regex.compile(
     regex.IGNORECASE,
 )
 _CAPITALISED_WITHIN = regex.compile(r"(?<=[\p{L},] )\p{Lu}\p{Ll}+")
+_CONTROL = regex.compile(r"\p{Cc}")
+_TALKED_ABOUT = regex.compile(r"\{name\}(?:['’]| \p{L})|\b(?:ask|cc|ping|to|with|by|is) @?\{")
 _VOCATIVE = regex.compile(
     r"(?:\b(?:thanks|thank you|thx|ty|cheers|hi|hey|hello|bye|welcome|morning|night|congrats|sorry|ok|okay"
     r"|gracias|hola|merci|salut|danke|hallo|obrigad[oa]|спасибо|привет)|,) (\p{L}+)\W*$|^(\p{L}+)[,:] ",
@@ -78,20 +80,18 @@ def is_short(prepared: str) -> bool:
 
 def wordings_of(exchange: Exchange, names: Names) -> list[Wording]:
     """The whole message if it is short, and the way that it opens if it goes on."""
-    message, parent = exchange.message, exchange.parent
-    addressees = [*message.to, *([parent.author] if parent and parent.author else [])]
-    text = with_name_slot(message.text, addressees, names)
+    parent, text = exchange.parent, said_in(exchange, names)
     found = []
     if is_short(text) and (parent or len(words(text)) <= _REMARK_WORDS):
         found.append(_wording(Kind.REPLY if parent else Kind.REMARK, text))
     if parent and (opener := _opener(text)):
         found.append(_wording(Kind.OPENER, opener))
-    return [
-        wording
-        for wording in found
-        if wording.phrase in stock_phrases()
-        or not (may_hold_secret(exchange) or _is_specific(wording, names))
-    ]
+    return [wording for wording in found if _is_reusable(wording, exchange, names)]
+
+
+def said_in(exchange: Exchange, names: Names) -> str:
+    """The message's prepared text, with a slot for the name of the person whom it answers."""
+    return with_name_slot(exchange.message.text, _addressees(exchange), names)
 
 
 def may_hold_secret(exchange: Exchange) -> bool:
@@ -109,14 +109,19 @@ def reaction_of(name: str) -> Wording | None:
 def with_name_slot(text: str, addressees: Iterable[str], names: Names) -> str:
     """Prepare a text, and put the slot wherever it names someone that it is written to."""
     own_names: set[str] = set()
+
+    def slot(found: regex.Match[str]) -> str:
+        word = found[0].lower()
+        # "Will do" is no name, even when written to Will. "Thanks Will" is.
+        is_word = word in common_words() and not _is_capitalised_within(found)
+        return NAME if word in own_names and not is_word else found[0]
+
     for person in addressees:
         own_names |= names.parts_of(person) | {name.lower() for name in names.of(person)}
         for name in names.of(person):
             if " " in name:
                 text = text.replace(f"@{name}", "@someone")
-    own_names -= common_words()
-    slotted = _WORD.sub(lambda word: NAME if word[0].lower() in own_names else word[0], prepare(text))
-    return _LEADING_NAME.sub("", _NAMES_IN_A_ROW.sub(r"\1", slotted))
+    return _LEADING_NAME.sub("", _NAMES_IN_A_ROW.sub(r"\1", _WORD.sub(slot, prepare(text))))
 
 
 def may_name_someone(text: str) -> bool:
@@ -145,18 +150,42 @@ def _opener(text: str) -> str | None:
     return clause if phrase_of(clause) in stock_phrases() and phrase_of(first[len(clause) :]) else None
 
 
-def _is_specific(wording: Wording, names: Names) -> bool:
+def _addressees(exchange: Exchange) -> list[str]:
+    parent = exchange.parent
+    return [parent.author] if parent and parent.author else list(exchange.message.to)
+
+
+def _is_reusable(wording: Wording, exchange: Exchange, names: Names) -> bool:
     text = wording.text
-    if not wording.phrase or len(text) > _MOST_CHARACTERS or _SPECIFIC.search(text):
-        return True
-    # A name is a slot only where it closes a clause: "ask {name} first" is about someone else.
-    if NAME in text and regex.search(r"\{name\}(?:['’]| \p{L})|\b(?:ask|cc|ping|to|with|by|is) @?\{", text):
-        return True
-    return any(names.is_someones(w) and w not in common_words() and w.isascii() for w in _capitalised(text))
+    if not wording.phrase or (NAME in text and not _slot_is_addressees(text, exchange, names)):
+        return False
+    if wording.phrase in stock_phrases():
+        return _CONTROL.search(text) is None
+    if len(text) > _MOST_CHARACTERS or _SPECIFIC.search(text) or may_hold_secret(exchange):
+        return False
+    vocative = _VOCATIVE.search(text)
+    if vocative and vocative[1] and vocative[1].istitle() and vocative[1].lower() not in _stock_words():
+        return False
+    return not any(
+        names.is_someones(word := found[0].lower())
+        and (word not in common_words() or _is_capitalised_within(found))
+        for found in _WORD.finditer(text)
+    )
 
 
-def _capitalised(text: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(text) if word[0].isupper()]
+def _slot_is_addressees(text: str, exchange: Exchange, names: Names) -> bool:
+    """A name is a slot only where it closes a clause: "ask {name} first" is about someone else."""
+    if _TALKED_ABOUT.search(text):
+        return False
+    message, addressees = exchange.message, _addressees(exchange)
+    if f"@{NAME}" not in text or message.to:
+        return f"@{NAME}" not in text or set(message.to) <= set(addressees)
+    known = {name.partition(" ")[0].lower() for person in addressees for name in names.of(person)}
+    return all(mention.lower() in known for mention in mentioned(message.text))
+
+
+def _is_capitalised_within(word: regex.Match[str]) -> bool:
+    return _CAPITALISED_WITHIN.match(word.string, word.start()) is not None
 
 
 @cache

@@ -6,7 +6,9 @@ import regex
 
 from sayback.events import Person
 from sayback.message import Message
+from sayback.text.secrets import has_secret
 
+_PROFILE, _PUBLIC = "profile", "public"
 _PART = regex.compile(r"\p{L}{3,}")
 _SPEAKABLE = regex.compile(r"\p{L}[\p{L}'-]+")
 
@@ -16,15 +18,24 @@ class Names:
         self._names: dict[str, list[str]] = {}
         self._parts: set[str] = set()
         self._by_name: dict[str, str] = {}
+        # For each person, the name to use: their profile's, their public one, or one private channel's.
+        self._in_use: dict[str, dict[str, str]] = {}
 
     def see(self, record: Message | Person) -> None:
         if isinstance(record, Person):
-            self._add(record.person, [name for name in (record.name, *record.other_names) if name])
+            person, names, scope = record.person, [record.name, *record.other_names], _PROFILE
         elif record.author:
-            self._add(record.author, [record.name] if record.name else [])
+            person, names = record.author, [record.name]
+            scope = _PUBLIC if record.public and record.audience is None else f"#{record.channel}"
+        else:
+            return
+        self._add(person, [name for name in names if name])
+        if record.name:
+            self._in_use.setdefault(person, {})[scope] = record.name
 
     def forget(self, person: str) -> None:
         self._names.pop(person, None)
+        self._in_use.pop(person, None)
 
     def knows(self, person: str) -> bool:
         return person in self._names
@@ -34,7 +45,7 @@ class Names:
         return name if name in self._names else self._by_name.get(name)
 
     def of(self, person: str) -> list[str]:
-        """Every known name, the one in use first and the id last."""
+        """Every known name, and the id."""
         return [*self._names.get(person, ()), person]
 
     def parts_of(self, person: str) -> set[str]:
@@ -45,13 +56,18 @@ class Names:
     def is_someones(self, word: str) -> bool:
         return word in self._parts
 
-    def to_mention(self, person: str) -> str | None:
-        name = self.of(person)[0]
-        return name if person in self._names and "@" not in name else None
+    def in_use(self, person: str, channel: str | None = None) -> str:
+        """A name from a private conversation is used only there."""
+        names = self._in_use.get(person, {})
+        return names.get(_PROFILE) or names.get(f"#{channel}") or names.get(_PUBLIC) or person
 
-    def to_call(self, person: str) -> str | None:
+    def to_mention(self, person: str, channel: str | None) -> str | None:
+        name = self.in_use(person, channel)
+        return name if person in self._names and "@" not in name and not has_secret(name) else None
+
+    def to_call(self, person: str, channel: str | None) -> str | None:
         """A first name, if they have something that reads like one."""
-        first = (self.to_mention(person) or "").partition(" ")[0]
+        first = (self.to_mention(person, channel) or "").partition(" ")[0]
         return first if _SPEAKABLE.fullmatch(first) else None
 
     def _add(self, person: str, names: list[str]) -> None:
@@ -62,10 +78,16 @@ class Names:
             self._by_name |= {name.partition(" ")[0]: person for name in names}
 
     def to_json(self) -> dict[str, Any]:
-        return {"names": self._names, "parts": sorted(self._parts), "by_name": self._by_name}
+        return {
+            "names": self._names,
+            "parts": sorted(self._parts),
+            "by_name": self._by_name,
+            "in_use": self._in_use,
+        }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         names = cls()
         names._names, names._parts, names._by_name = saved["names"], set(saved["parts"]), saved["by_name"]
+        names._in_use = saved["in_use"]
         return names

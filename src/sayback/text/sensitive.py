@@ -40,7 +40,7 @@ class Sensitivity:
     def is_sensitive(self, text: str, vector: Floats) -> bool:
         """`vector` is the encoder's for the whole of `text`."""
         lower = text.lower().replace("’", "'")
-        if _wording("certain").search(lower):
+        if is_plainly_grave(lower):
             return True
         suspects = dict(islice(_suspect_clauses(lower), _MOST_CLAUSES))
         if self._score(vector) > min(suspects.values(), default=_PLAIN_THRESHOLD):
@@ -56,6 +56,11 @@ class Sensitivity:
         similarities = self._examples @ vector
         strangeness = max(0.0, _FAMILIAR - similarities[self._is_grave].max())
         return float(_kernel(similarities) @ self._weights - 2 * strangeness)
+
+
+def is_plainly_grave(text: str) -> bool:
+    """By unmistakable wording alone, which needs no vector."""
+    return _wording("certain").search(text.lower().replace("’", "'")) is not None
 
 
 def load_sensitivity(encoder: Encoder, progress: Progress = SILENT) -> Sensitivity:

@@ -8,7 +8,7 @@ from sayback.errors import SaybackError
 from sayback.privacy import Witness
 from sayback.progress import Progress
 from sayback.reply.memory import Memory
-from sayback.reply.wording import with_name_slot
+from sayback.reply.wording import said_in
 from sayback.social.graph import Graphs, interactions_of
 from sayback.social.people import PeopleVectors
 from sayback.training.lessons import Lesson, Period
@@ -55,8 +55,7 @@ def examples_of(lessons: list[Lesson], memory: Memory) -> list[Example]:
     examples = []
     for lesson in lessons:
         if (prompt := lesson.prompt) is not None:
-            message = lesson.exchange.message
-            reply = with_name_slot(message.text, [*message.to, *filter(None, [prompt.sender])], memory.names)
+            reply = said_in(lesson.exchange, memory.names)
             earlier = prompt.texts[-2] if len(prompt.texts) > 1 else ""
             examples.append(example_of(lesson.exchange, prompt.texts[-1], reply, memory.places, earlier))
     return examples
