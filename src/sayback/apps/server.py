@@ -14,6 +14,7 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, Field
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from threadpoolctl import threadpool_limits
 
 from sayback import (
     Changes,
@@ -155,6 +156,7 @@ def create_app(sayback: Sayback) -> FastAPI:
 
 def serve(sayback: Sayback, port: int) -> None:
     sayback.refresh()
+    threadpool_limits(1, "blas")  # A request's matrices are too small to share out.
     uvicorn.run(create_app(sayback), host=HOST, port=port, access_log=False)
 
 

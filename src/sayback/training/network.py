@@ -14,6 +14,7 @@ from sayback.arrays import Floats
 from sayback.progress import Progress
 from sayback.reply.network import Network
 from sayback.reply.scene import BUCKETS, FIELDS
+from sayback.training.threads import one_thread
 
 _BATCH = 128
 _FEWEST_STEPS = 100
@@ -98,15 +99,10 @@ def as_array(tensor: Tensor) -> Floats:
 
 @contextmanager
 def repeatable(seed: int) -> Iterator[None]:
-    """Seeded and on one thread, which is no slower for networks this small."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]), torch.sparse.check_sparse_tensor_invariants(False):  # type: ignore[no-untyped-call]
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(threads)
+    unchecked = torch.sparse.check_sparse_tensor_invariants(False)  # type: ignore[no-untyped-call]
+    with one_thread(), torch.random.fork_rng(devices=[]), unchecked:
+        torch.manual_seed(seed)
+        yield
 
 
 def fit(

@@ -7,6 +7,8 @@ that join them. After that they learn the newest part too.
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from sayback.events import History
 from sayback.progress import SILENT, Progress
 from sayback.reply.memory import Memory
@@ -36,6 +38,8 @@ class Outcome:
     trials: list[Trial]
 
 
+# Replaying history makes many tiny matrix products, which a pool of threads only slows.
+@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def train(
     history: History,
     options: TrainOptions,

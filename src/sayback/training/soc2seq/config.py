@@ -89,6 +89,10 @@ class Config:
     checks: int = 10
     patience: int = 3  # Stop after this many checks in a row with no gain.
 
+    @property
+    def is_small(self) -> bool:
+        return self.hidden_size <= 256
+
     def __post_init__(self) -> None:
         for name in ("steps", "batch_size", "checks", "patience", "layers", "post_tokens", "reply_tokens"):
             if (value := getattr(self, name)) < 1:

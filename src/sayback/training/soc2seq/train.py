@@ -21,6 +21,7 @@ from sayback.training.soc2seq.export import export_graphs
 from sayback.training.soc2seq.job import Job
 from sayback.training.soc2seq.loop import Learner
 from sayback.training.soc2seq.parallel import enlist
+from sayback.training.threads import one_thread
 
 _CHECKED_PAIRS = 3_000
 _WALK_LENGTH = 20
@@ -44,7 +45,8 @@ class Trained:
         pairs = encode(usable(examples, learner.config), learner.job.lexicon, self._people, learner.config)
         self._replies = self._replies + _count_replies(pairs, self._people)
         learner.network.personas.count_replies(torch.from_numpy(self._replies))
-        learner.catch_up(pairs)
+        with one_thread(learner.config.is_small):
+            learner.catch_up(pairs)
 
     @torch.no_grad()
     def model(self) -> Soc2Seq:
@@ -95,7 +97,8 @@ def train_soc2seq(
         "walks": _walks(names, graphs, config, seed),
     }
     learner = Learner(Job(config, seed, lexicon, pairs, checked, known))
-    _run(learner, Checkpoints(checkpoints, learner) if checkpoints else None, progress)
+    with one_thread(config.is_small):
+        _run(learner, Checkpoints(checkpoints, learner) if checkpoints else None, progress)
     return Trained(learner, names)
 
 
