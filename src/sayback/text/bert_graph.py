@@ -47,7 +47,7 @@ class _Bert:
         self._epsilon = settings["layer_norm_eps"]
 
     def embed(self, ids: str) -> str:
-        table, scales = _quantised(self._weight("embeddings.word_embeddings.weight"), levels=127)
+        table, scales = quantised(self._weight("embeddings.word_embeddings.weight"), levels=127)
         rows = self._op("Cast", self._op("Gather", table, ids), to=TensorProto.FLOAT)
         words = self._op("Mul", rows, self._op("Gather", scales[:, None], ids))
         first_segment = self._weight("embeddings.token_type_embeddings.weight")[0]
@@ -79,7 +79,7 @@ class _Bert:
 
     def _dense(self, states: str, name: str) -> str:
         # With all 127 levels, the sums overflow on x86 processors that lack VNNI.
-        matrix, scales = _quantised(self._weight(f"{name}.weight"), levels=63)
+        matrix, scales = quantised(self._weight(f"{name}.weight"), levels=63)
         rounded, scale, zero = (f"{name}.input.{part}" for part in ("rounded", "scale", "zero"))
         self.nodes.append(helper.make_node("DynamicQuantizeLinear", [states], [rounded, scale, zero]))
         product = self._op("Cast", self._op("MatMulInteger", rounded, matrix.T, zero), to=TensorProto.FLOAT)
@@ -104,7 +104,7 @@ class _Bert:
         return name
 
 
-def _quantised(matrix: Floats, *, levels: int) -> tuple[NDArray[np.int8], Floats]:
+def quantised(matrix: Floats, *, levels: int) -> tuple[NDArray[np.int8], Floats]:
     """Whole numbers, and the scale that restores each row. Overwrites the matrix, which may be huge."""
     scales = np.maximum(np.maximum(matrix.max(axis=1), -matrix.min(axis=1)), 1e-12) / levels
     matrix /= scales[:, None]

@@ -3,14 +3,18 @@
 import os
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_cache_path
+from safetensors import SafetensorError
 
 from sayback.errors import SaybackError
 from sayback.progress import SILENT, Progress
 from sayback.text.encoder import Encoder
+from sayback.text.language_model import LanguageModel
 
 ENGLISH = "english"
 MULTILINGUAL = "multilingual"
@@ -42,7 +46,14 @@ ENCODERS = {
     ),
 }
 
+LANGUAGE_MODEL = HubModel(
+    "HuggingFaceTB/SmolLM2-135M",
+    "93efa2f097d58c2a74874c7e644dbc9b0cee75a2",
+    {"model.safetensors": 269, "config.json": 0, "tokenizer.json": 2},
+)
+
 _loaded: dict[str, Encoder] = {}
+_language_models: dict[str, LanguageModel] = {}
 _loading = threading.Lock()
 
 
@@ -57,6 +68,17 @@ def load_encoder(name: str = ENGLISH, progress: Progress = SILENT) -> Encoder:
     return _loaded[name]
 
 
+def load_language_model(progress: Progress = SILENT) -> LanguageModel:
+    """The process's one language model."""
+    name = LANGUAGE_MODEL.name
+    with _loading:
+        if name not in _language_models:
+            graph, tokenizer = _graph_and_tokenizer(LANGUAGE_MODEL, progress)
+            with _reading("language model", graph, tokenizer):
+                _language_models[name] = LanguageModel(graph, tokenizer)
+    return _language_models[name]
+
+
 def find_files(model: HubModel, files: list[str], progress: Progress = SILENT) -> list[Path]:
     """Each file from the SAYBACK_MODELS folder, or else the Hugging Face cache, or else the hub."""
     found = {file: path for file in files if (path := _on_disk(model, file))}
@@ -69,11 +91,17 @@ def find_files(model: HubModel, files: list[str], progress: Progress = SILENT) -
 
 
 def _open(name: str, graph: Path, tokenizer: Path) -> Encoder:
-    try:
+    with _reading(f"{name} encoder", graph, tokenizer):
         return Encoder(name, graph, tokenizer)
+
+
+@contextmanager
+def _reading(what: str, graph: Path, tokenizer: Path) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # ONNX Runtime's errors have no narrower base class.
         raise SaybackError(
-            f"Could not read the {name} encoder from {graph} and {tokenizer}. "
+            f"Could not read the {what} from {graph} and {tokenizer}. "
             "A copy may have been cut short: delete both, and fetch or supply them again."
         ) from error
 
@@ -85,24 +113,31 @@ def _graph_and_tokenizer(model: HubModel, progress: Progress) -> list[Path]:
     if graph.exists():
         return [graph, *find_files(model, ["tokenizer.json"], progress)]
     checkpoint, config, tokenizer = find_files(model, list(model.megabytes), progress)
-    with progress.step("Converting the encoder"):
-        _convert(checkpoint, config, graph)
+    with progress.step(f"Converting {model.name}"):
+        _convert(model, checkpoint, config, graph)
     return [graph, tokenizer]
 
 
-def _convert(checkpoint: Path, config: Path, graph: Path) -> None:
+def _convert(model: HubModel, checkpoint: Path, config: Path, graph: Path) -> None:
     from sayback.text.bert_graph import bert_graph
+    from sayback.text.llama_graph import llama_graph
 
+    build = llama_graph if model is LANGUAGE_MODEL else bert_graph
     try:
         graph.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=graph.parent) as folder:
             draft = Path(folder) / graph.name
-            draft.write_bytes(bert_graph(checkpoint, config))
+            draft.write_bytes(build(checkpoint, config))
             draft.replace(graph)
     except OSError as error:
         raise SaybackError(
-            f"Could not keep the converted encoder in {graph.parent}: {error.strerror}. "
-            "Make that folder writable, with 120 MB free."
+            f"Could not keep the converted model in {graph.parent}: {error.strerror}. "
+            "Make that folder writable, with 200 MB free."
+        ) from error
+    except (SafetensorError, ValueError) as error:
+        raise SaybackError(
+            f"Could not read {checkpoint} and {config}. "
+            "A copy may have been cut short: delete both, and fetch or supply them again."
         ) from error
 
 
