@@ -11,15 +11,19 @@ Built-in text and an operator's saved replies need no such evidence. Secrets nev
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
+from sayback.arrays import Bools, Ints
 from sayback.events import Channel, Erasure, Person
 from sayback.message import Message
 
 # The search for unrelated conversations is cubic, so it looks only at the smallest few.
 # That can withhold a text, and can never release one.
 _MOST_CONVERSATIONS = 24
+_EVERYONE = np.uint64(2**64 - 1)
 
 
 class Witness(NamedTuple):
@@ -60,6 +64,10 @@ class _Room:
     @property
     def members(self) -> Collection[str]:
         return self.seen if self.listed is None else self.listed
+
+    @property
+    def participants(self) -> frozenset[str]:
+        return frozenset(self.seen).union(self.copied, self.former, self.listed or ())
 
     @property
     def is_open(self) -> bool:
@@ -163,11 +171,7 @@ class Privacy:
     def _conversations(self, witnesses: Iterable[Witness]) -> list[frozenset[str]]:
         """Everyone who ever took part in each one. Public channels share everybody, so are left out."""
         rooms = (self._rooms.get(channel) for channel in sorted({w.channel for w in witnesses}))
-        groups = [
-            frozenset(room.seen).union(room.copied, room.former, room.listed or ())
-            for room in rooms
-            if room and not room.is_open
-        ]
+        groups = [room.participants for room in rooms if room and not room.is_open]
         return sorted(dict.fromkeys(filter(None, groups)), key=len)[:_MOST_CONVERSATIONS]
 
     def to_json(self) -> dict[str, Any]:
@@ -192,3 +196,107 @@ class Privacy:
             members = None if listed is None else frozenset(listed)
             privacy._rooms[channel] = _Room(declared, members, has_public, *map(set, people))
         return privacy
+
+
+class Sieve:
+    """The same rule for thousands of texts at once, each found in some numbered circles of readers.
+
+    A conversation's participants become 64 bits. Two people may share a bit, and the search for unrelated
+    conversations is greedy. Either can withhold a text, and neither can release one.
+    """
+
+    def __init__(self, privacy: Privacy, circles: dict[Witness, int]) -> None:
+        self._privacy = privacy
+        self._circles: list[Witness] = []
+        self._in_channel: dict[str, list[int]] = {}
+        self._states: dict[str, object] = {}
+        self._bits: dict[str, int] = {}
+        self.public: Bools = np.zeros(0, bool)
+        # For each circle: its participants' bits, and the bits that more than one of them have.
+        self._marks: Ints = np.zeros((2, 0), np.uint64)
+        self.take_up(circles)
+
+    def take_up(self, circles: dict[Witness, int]) -> None:
+        """Add the circles beyond those already known."""
+        if (known := len(self._circles)) == len(circles):
+            return
+        self._circles += reversed([*islice(reversed(circles), len(circles) - known)])
+        if (more := len(circles) - len(self.public)) > 0:
+            more += known // 4
+            self.public = np.pad(self.public, (0, more))
+            self._marks = np.pad(self._marks, ((0, 0), (0, more)))
+        for at in range(known, len(circles)):
+            self._in_channel.setdefault(self._circles[at].channel, []).append(at)
+        for channel in dict.fromkeys(circle.channel for circle in self._circles[known:]):
+            self._states.pop(channel, None)
+            self.revise(channel)
+
+    def revise(self, channel: str) -> bool:
+        """Call this after anything is seen of a channel. Returns whether a verdict on it may have changed."""
+        room, circles = self._privacy._rooms.get(channel, _Room()), self._in_channel.get(channel)
+        sizes = len(room.seen), len(room.copied), len(room.former)
+        state = (room.declared_public, room.is_open or (room.listed, sizes))
+        if not circles or self._states.get(channel) == state:
+            return False
+        self._states[channel] = state
+        bits = shared = 0
+        for person in () if room.is_open else sorted(room.participants):
+            bit = self._bits.setdefault(person, 1 << len(self._bits) % 64)
+            bits, shared = bits | bit, shared | bits & bit
+        self._marks[:, circles] = np.array([[bits], [shared]], np.uint64) if bits else _EVERYONE
+        self.public[circles] = [self._privacy.is_public(self._circles[at]) for at in circles]
+        return True
+
+    def sight(self, occasion: Occasion) -> "Sight":
+        size = len(self._circles)
+        public, (bits, shared) = self.public[:size], self._marks[:, :size]
+        reads_public = occasion.people.isdisjoint(self._privacy._guests)
+        needed = np.uint64(sum({self._bits.get(person, 0) for person in occasion.people}))
+        doubtful = np.where(public, not reads_public, (bits & needed == needed) & (not occasion.everyone))
+        readable = public & reads_public
+        for at in np.flatnonzero(doubtful).tolist():
+            readable[at] = self._privacy._is_read_on(self._circles[at], occasion)
+        others = bits & (shared | ~np.uint64(self._bits.get(occasion.user or "", 0)))
+        others[others == 0] = _EVERYONE
+        privileged = readable & ~(public & reads_public)
+        return Sight(self, readable, bool(readable.all()), reads_public, privileged, others)
+
+    def widespread(self, texts: Ints, circles: Ints, size: int) -> Bools:
+        """For each of `size` texts, whether it was written in three unrelated conversations."""
+        return _in_unrelated(3, texts, self._marks[0][circles], size)
+
+
+@dataclass(frozen=True, slots=True)
+class Sight:
+    """What one occasion may see of each circle. The `privileged` are readable, but not as being public."""
+
+    sieve: Sieve
+    readable: Bools
+    reads_all: bool
+    reads_public: bool
+    privileged: Bools
+    _others: Ints
+
+    def allowed(
+        self, texts: Ints, circles: Ints, is_own: Bools, size: int, widespread: Bools | None
+    ) -> Bools:
+        """Which uses may count. A text that one reader's copy releases gains nothing from hidden copies."""
+        if widespread is None:
+            widespread = self.sieve.widespread(texts, circles, size)
+        habitual = _in_unrelated(2, texts[is_own], self._others[circles[is_own]], size)
+        allowed: Bools = self.readable[circles] | widespread[texts] | (is_own & habitual[texts])
+        return allowed
+
+
+def _in_unrelated(count: int, texts: Ints, bits: Ints, size: int) -> Bools:
+    taken = np.zeros(size, np.uint64)
+    for _ in range(count - 1):
+        # The lowest number is never a conversation that holds another one.
+        chosen = np.full(size, _EVERYONE)
+        np.minimum.at(chosen, texts, bits)
+        taken |= chosen
+        is_apart = (bits & taken[texts] == 0).nonzero()[0]
+        texts, bits = texts[is_apart], bits[is_apart]
+    found = np.zeros(size, bool)
+    found[texts] = True
+    return found
