@@ -78,12 +78,18 @@ class Feedback:
 
 @dataclass(frozen=True, slots=True, kw_only=True, config=RECORD)
 class Review:
-    """An operator's decision about a reply. The two `*_only` actions name no reply."""
+    """An operator's decision about a reply. The two `*_only` actions name no reply.
 
-    action: Literal["block", "approve", "move", "save", "reset", "approved_only", "not_approved_only"]
+    For `remove_word`, `reply` is the word, and `user` whose it is; None means everyone's.
+    """
+
+    action: Literal[
+        "block", "approve", "move", "save", "reset", "approved_only", "not_approved_only", "remove_word"
+    ]
     reply: Name = ""
     intent: Name | None = None
     examples: tuple[Text, ...] = ()
+    user: Id | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, config=RECORD)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sayback.events import Channel, Erasure, Feedback, Interaction, Person, Record
+from sayback.events import Channel, Erasure, Feedback, Interaction, Person, Record, Review
 from sayback.message import Message
 from sayback.store.rows import TYPES, MessageRow, decode, encode, message_row, quoted
 
@@ -54,7 +54,7 @@ class Forgotten:
                 return Person(person=record.person, guest=True) if record.guest else None
             case Interaction() if record.user in self._people or record.target in self._people:
                 return None
-            case Feedback() if record.user in self._people:
+            case Feedback() | Review() if record.user in self._people:
                 return None
             case Feedback() if self._people.intersection(record.to):
                 return replace(record, to=self._others(record.to))

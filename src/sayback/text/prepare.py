@@ -39,6 +39,11 @@ def prepare(text: str) -> str:
     return _prepare_again(text) if len(text) < _KEPT else _prepare(text)
 
 
+def own_words(text: str) -> str:
+    """As it was typed, but without quotations, and with stand-ins for code, links and secrets."""
+    return show_emoji(_without_details(text))
+
+
 def sentences(text: str) -> list[str]:
     return [stripped for sentence in segment("en", text) if (stripped := sentence.strip())]
 
@@ -48,14 +53,18 @@ def mentioned(text: str) -> list[str]:
     return [mention[1:] for mention in _MENTION.findall(text[:_KEPT])] if "@" in text else []
 
 
-def _prepare(text: str) -> str:
+def _without_details(text: str) -> str:
     text = _FENCED.sub(f" {CODE} ", text.replace("\r\n", "\n"))
     if ">" in text:
         text = _QUOTED_LINE.sub("", _QUOTED_REST.sub("", text))
     text = mask_secrets(text).strip()
     if len(text) > _KEPT:
         text = f"{text[: _KEPT // 2]}\n{text[-_KEPT // 2 :]}"
-    text = _MENTION.sub(f"@{NAME}", _LINK.sub(LINK, _INLINE_CODE.sub(CODE, text)))
+    return _LINK.sub(LINK, _INLINE_CODE.sub(CODE, text))
+
+
+def _prepare(text: str) -> str:
+    text = _MENTION.sub(f"@{NAME}", _without_details(text))
     text = show_emoji(_ADDRESS.sub("", text))
     return _SIGN_OFF.sub("", _SALUTATION.sub("", text)).strip() or text
 

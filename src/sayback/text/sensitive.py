@@ -5,8 +5,8 @@ on sentence vectors, and the more suspect the wording, the lower the score that 
 """
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -61,6 +61,12 @@ class Sensitivity:
 def is_plainly_grave(text: str) -> bool:
     """By unmistakable wording alone, which needs no vector."""
     return _wording("certain").search(text.lower().replace("’", "'")) is not None
+
+
+def sensitivity_test(encoder: Encoder, progress: Progress = SILENT) -> Callable[[str], bool]:
+    """For callers that have no vectors of their own, and ask about one text many times."""
+    sensitivity = load_sensitivity(encoder, progress)
+    return lru_cache(maxsize=256)(lambda text: sensitivity.is_sensitive(text, encoder.encode(text)))
 
 
 def load_sensitivity(encoder: Encoder, progress: Progress = SILENT) -> Sensitivity:

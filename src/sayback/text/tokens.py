@@ -8,12 +8,12 @@ SECRET = "{secret}"
 LINK = "{link}"
 CODE = "{code}"
 
-_EMOJI = r"\p{Regional_Indicator}{2}|\p{Extended_Pictographic}(?:\u200d\p{Extended_Pictographic})*"
-_EMOTICON = r"(?<![\w:;])(?:[:;=]['\-^]?(?:[)(\]\[/|*]+|[dpos3])|<3|\^_*\^|-_+-|\\o/|\bo/|\+1)(?![\w/])"
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_LETTER = rf"[^\W{_UNSPACED}]"
-_WORD = rf"[{_UNSPACED}]|{_LETTER}+(?:'{_LETTER}+)*"
-_TOKEN = regex.compile(rf"\{{(?:name|secret|link|code)\}}|:[a-z][\w+-]+:|{_EMOJI}|{_EMOTICON}|{_WORD}|\S")
+EMOJI = r"\p{Regional_Indicator}{2}|\p{Extended_Pictographic}(?:\u200d\p{Extended_Pictographic})*"
+EMOTICON = r"(?<![\w:;])(?:[:;=]['\-^]?(?:[)(\]\[/|*]+|[dpos3])|<3|\^_*\^|-_+-|\\o/|\bo/|\+1)(?![\w/])"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_LETTER = rf"[^\W{UNSPACED}]"
+_WORD = rf"[{UNSPACED}]|{_LETTER}+(?:'{_LETTER}+)*"
+_TOKEN = regex.compile(rf"\{{(?:name|secret|link|code)\}}|:[a-z][\w+-]+:|{EMOJI}|{EMOTICON}|{_WORD}|\S")
 _DECORATION = regex.compile(r"[\ufe0f\p{Emoji_Modifier}]")
 _PUNCTUATION = regex.compile(r"[\p{P}`~]")
 

@@ -1,0 +1,1 @@
+"""Completing the word being typed, and the phrase that it starts."""

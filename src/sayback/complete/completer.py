@@ -1,0 +1,71 @@
+"""Answers a keystroke."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+
+from sayback.complete import phrases
+from sayback.complete.answer import Completions, Scene
+from sayback.complete.draft import Draft
+from sayback.complete.memory import Memory
+from sayback.complete.prior import Prior
+from sayback.complete.tuning import Tuning
+from sayback.complete.words import LONGEST_WORD, Head, folded, is_unspaced, unfinished
+from sayback.text.language_model import LanguageModel
+from sayback.text.profanity import is_profane
+
+_MOST_DRAFTS = 16
+_SENSITIVE_CHARACTERS = 300
+
+
+class Completer:
+    """Without a language model it runs as `lite`. Not safe to share between threads."""
+
+    def __init__(self, memory: Memory, tuning: Tuning, *, is_sensitive: Callable[[str], bool]) -> None:
+        self.memory, self.tuning = memory, tuning
+        self.prior: Prior | None = None
+        self._is_sensitive = is_sensitive
+        self._drafts: OrderedDict[Scene, Draft] = OrderedDict()
+        self._revision = memory.revision
+
+    def use(self, model: LanguageModel | None) -> None:
+        if model is None:
+            self.prior = None
+        elif self.prior is None:
+            self.prior = Prior(model, self.memory.corpus.vocabulary)
+
+    def complete(self, text: str, scene: Scene, *, profanity: bool = False) -> Completions:
+        typed = unfinished(text)
+        if len(typed) > LONGEST_WORD:
+            return Completions(lite=self.prior is None)
+        draft = self._draft(scene)
+        before = text[: len(text) - len(typed)]
+        head = draft.head(before)
+        best, words = draft.offers(head, typed, self.prior, profanity=profanity)
+        can_follow = bool(typed) or not before or before[-1].isspace() or is_unspaced(before[-1])
+        phrase = self._phrase(draft, head, phrases.Step(*best), typed) if best and can_follow else None
+        return Completions(words, phrase, lite=self.prior is None)
+
+    def _phrase(self, draft: Draft, head: Head, first: phrases.Step, typed: str) -> str | None:
+        if not draft.screen.key(first.word).startswith(folded(typed)):
+            return None  # Appending cannot mend a slip.
+        steps = phrases.extend(draft, head, first, self.memory.names, threshold=self.tuning.phrase_threshold)
+        if not steps:
+            return None
+        whole = phrases.written(draft, head, steps, typed)
+        if folded(whole[: len(typed)]) != folded(typed) or is_profane(whole):
+            return None
+        texts = [
+            f"{head.text[-_SENSITIVE_CHARACTERS:]} {whole}",
+            *(text for _, text in draft.screen.turns[-1:]),
+        ]
+        return None if any(map(self._is_sensitive, texts)) else whole[len(typed) :]
+
+    def _draft(self, scene: Scene) -> Draft:
+        if self._revision != self.memory.revision:
+            self._revision = self.memory.revision
+            self._drafts.clear()
+        draft = self._drafts.pop(scene, None) or Draft(scene, self.memory, self.tuning)
+        self._drafts[scene] = draft
+        if len(self._drafts) > _MOST_DRAFTS:
+            self._drafts.popitem(last=False)
+        return draft

@@ -1,0 +1,172 @@
+"""One message being written: what is worked out once for it, and once for each of its words."""
+
+from collections import OrderedDict
+from functools import lru_cache
+
+import numpy as np
+
+from sayback.arrays import Floats, Ints
+from sayback.complete.answer import Scene, Word
+from sayback.complete.blend import blend, circumstances, opinions
+from sayback.complete.memory import Memory
+from sayback.complete.mixture import Evidence
+from sayback.complete.prior import Expectation, Prior
+from sayback.complete.screen import Screen
+from sayback.complete.spelling import Speller
+from sayback.complete.tuning import Tuning
+from sayback.complete.vocabulary import EDGE_ID, is_one_slip_from
+from sayback.complete.words import Head, folded, split
+from sayback.text.prepare import own_words
+from sayback.text.profanity import is_profane
+
+OFFERED = 3
+_CONSIDERED = 7
+# How much less likely a word is for having been offered at an earlier key, and not taken.
+_PASSED_OVER = 0.1
+_MOST_CHARACTERS = 4_000
+_MOST_WORDS = 200
+_REMEMBERED = 8
+# The chance of one particular slip, and the fewest letters in which one is looked for.
+_SLIP = 0.0005
+_FEWEST_LETTERS = 3
+# What is kept back for words never seen, so that the only known match does not seem certain.
+_UNKNOWN_WORD = 0.02
+_UNKNOWN_LETTER = 0.12
+
+_is_profane = lru_cache(maxsize=8_192)(is_profane)
+
+
+class Draft:
+    def __init__(self, scene: Scene, memory: Memory, tuning: Tuning) -> None:
+        self.scene, self._memory, self._tuning = scene, memory, tuning
+        self.vocabulary = memory.corpus.vocabulary
+        self.view = memory.view(scene)
+        self.screen = Screen(scene, self.vocabulary, memory.names)
+        self.speller = Speller(memory.corpus, self.view, self.screen)
+        # For the word being typed: what each of its keys showed.
+        self._shown_for: object = None
+        self._shown: dict[str, list[tuple[int, float]]] = {}
+        self._heads: OrderedDict[str, Head] = OrderedDict()
+        self._chances: OrderedDict[tuple[object, ...], Floats] = OrderedDict()
+
+    def head(self, text: str) -> Head:
+        if text not in self._heads:
+            cleaned = own_words(text[-_MOST_CHARACTERS:])
+            spellings = split(cleaned)[-_MOST_WORDS:]
+            self._heads[text] = Head(cleaned, spellings, [EDGE_ID, *self.screen.number(spellings)])
+            if len(self._heads) > _REMEMBERED:
+                self._heads.popitem(last=False)
+        return self._heads[text]
+
+    def evidence(self, words: list[int]) -> Evidence:
+        return Evidence(words, self.view, self.screen, self.vocabulary)
+
+    def counted(self, words: list[int]) -> Floats:
+        """The chance of each next token, by the counts alone."""
+        key = tuple(words)
+        if key not in self._chances:
+            evidence = self.evidence(words)
+            self._remember(key, evidence.chances(evidence.weights(self._tuning.gate)))
+        return self._chances[key]
+
+    def next_word(self, head: Head, prior: Prior | None) -> Floats:
+        """The chance of each word, given that a word comes next."""
+        key = (head.text, prior is None)
+        if key not in self._chances:
+            # Callers who give no name are told apart by their conversation.
+            typist = self.scene.user or self.scene
+            if prior and (expected := prior.expect(typist, self.screen, self.scene.user, head.text)):
+                chances = self.blended(head, expected)
+            else:
+                chances = self._words_only(self.counted(head.words))
+            self._remember(key, chances)
+        return self._chances[key]
+
+    def weigh(self, head: Head, expected: Expectation) -> tuple[Floats, Floats, Floats]:
+        """What the blend is made from: the counts' chances, all opinions, and the circumstances."""
+        evidence = self.evidence(head.words)
+        chances = self._words_only(evidence.chances(evidence.weights(self._tuning.gate)))
+        terms = circumstances(head.words, self.view, self.screen, self.vocabulary)
+        return chances, opinions(evidence, chances, expected), terms
+
+    def blended(self, head: Head, expected: Expectation) -> Floats:
+        chances, held, terms = self.weigh(head, expected)
+        return blend(chances, held, terms @ self._tuning.powers)
+
+    def offers(
+        self, head: Head, typed: str, prior: Prior | None, *, profanity: bool
+    ) -> tuple[tuple[int, float] | None, list[Word]]:
+        """The likeliest word with its chance, and what to show.
+
+        The best always comes first. The other places favour words that earlier keys did not show.
+        """
+        chances = self.next_word(head, prior)
+        if self._shown_for != (asked := (head.text, prior is None, profanity)):
+            self._shown_for, self._shown = asked, {}
+        passed: set[int] = set()
+        for letters in range(len(typed) + 1):
+            part = typed[:letters]
+            if part not in self._shown or part == typed:
+                ranked = self.best(chances, part, count=_CONSIDERED if part else OFFERED, profanity=profanity)
+                # To offer what has been typed already would save nothing.
+                useful = [each for each in ranked if not self._is_typed(each[0], head, part)]
+                others = sorted(useful[1:], key=lambda each: -each[1] * _PASSED_OVER ** (each[0] in passed))
+                self._shown[part] = useful[:1] + sorted(others[: OFFERED - 1], key=lambda each: -each[1])
+            passed.update(word for word, _ in self._shown[part])
+        words = [Word(self.speller.spell(word, head, typed), round(p, 6)) for word, p in self._shown[typed]]
+        return next(iter(ranked), None), words
+
+    def _is_typed(self, word: int, head: Head, typed: str) -> bool:
+        return len(self.screen.key(word)) <= len(typed) and self.speller.spell(word, head, typed) == typed
+
+    def best(
+        self, chances: Floats, typed: str, *, count: int, profanity: bool = False, mend: bool = True
+    ) -> list[tuple[int, float]]:
+        """The likeliest words to have been begun as `typed`, each with its chance."""
+        prefix = folded(typed)
+        if prefix:
+            words = np.concatenate([self.vocabulary.starting_with(prefix), self.screen.starting_with(prefix)])
+            words = words[words < len(chances)]
+            scores = chances[words]
+            total = float(scores.sum()) + _UNKNOWN_WORD * _UNKNOWN_LETTER ** len(prefix)
+            if mend and len(prefix) >= _FEWEST_LETTERS and total < _SLIP / 5:
+                mended = self._mended(prefix, len(chances))
+                words, scores = (
+                    np.concatenate([words, mended]),
+                    np.concatenate([scores, _SLIP * chances[mended]]),
+                )
+                total += _SLIP * float(chances[mended].sum())
+        else:
+            words = (chances > chances.max() / 1_000).nonzero()[0]
+            scores, total = chances[words], 1 + _UNKNOWN_WORD
+        found: list[tuple[int, float]] = []
+        while len(found) < count and len(scores) and scores[at := scores.argmax()] > 0:
+            if self.may_offer(word := int(words[at]), profanity=profanity):
+                found.append((word, float(scores[at]) / total))
+            scores[at] = 0
+        return found
+
+    def may_offer(self, word: int, *, profanity: bool = False) -> bool:
+        key = self.screen.key(word)
+        return not self._memory.is_removed(key, self.scene.user) and (profanity or not _is_profane(key))
+
+    def _mended(self, prefix: str, size: int) -> Ints:
+        shown = [
+            word for key, word in self.screen.extra.items() if word < size and is_one_slip_from(prefix, key)
+        ]
+        return np.concatenate([self.vocabulary.nearly_starting_with(prefix), np.array(shown, np.intp)])
+
+    def _words_only(self, chances: Floats) -> Floats:
+        known = len(self.vocabulary)
+        kept = np.zeros_like(chances)
+        np.multiply(chances[:known], self.vocabulary.offerable.values, out=kept[:known])
+        extra = self.screen.starting_with("")
+        extra = extra[extra < len(chances)]
+        kept[extra] = chances[extra]
+        kept /= kept.sum()
+        return kept
+
+    def _remember(self, key: tuple[object, ...], chances: Floats) -> None:
+        self._chances[key] = chances
+        if len(self._chances) > _REMEMBERED:
+            self._chances.popitem(last=False)

@@ -1,0 +1,114 @@
+"""The words and names in a request. They may always be offered, and asking does not store them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from sayback.arrays import Ints
+from sayback.complete.answer import Scene
+from sayback.complete.view import Counts
+from sayback.complete.vocabulary import EDGE_ID, Vocabulary
+from sayback.complete.words import EDGE, folded, is_offerable, key_of, split
+from sayback.message import Turn
+from sayback.social.names import Names
+from sayback.text.prepare import own_words
+from sayback.text.secrets import asks_for_secret, has_secret
+from sayback.text.tokens import SECRET
+
+MOST_TURNS = 5
+SCREEN_ORDERS = 3
+SCREEN_SCOPES = ("messages", "draft")
+_MOST_CHARACTERS = 2_000
+_MOST_PEOPLE = 20
+
+# Each message is read again as the context of the next few.
+_asks_for_secret = lru_cache(maxsize=256)(asks_for_secret)
+
+
+def said(turn: Turn, before: Sequence[Turn]) -> str:
+    """A turn's own words. The answer to "what's the password?" has no label to find it by."""
+    if any(_asks_for_secret(earlier.text) for earlier in before[-3:]):
+        return SECRET
+    return own_words(turn.text)
+
+
+class Screen:
+    """Words that the vocabulary lacks are numbered on from its end, for this request alone."""
+
+    def __init__(self, scene: Scene, vocabulary: Vocabulary, names: Names) -> None:
+        self._vocabulary = vocabulary
+        self.extra: dict[str, int] = {}
+        turns = scene.turns
+        self.turns = [
+            (turns[at].author, said(turns[at], turns[:at])[-_MOST_CHARACTERS:])
+            for at in range(len(turns))[-MOST_TURNS:]
+        ]
+        subjects = {own_words(turn.subject)[:_MOST_CHARACTERS] for turn in turns[-1:] if turn.subject}
+        self.spellings = [EDGE]
+        for text in (*subjects, *(text for _, text in self.turns)):
+            self.spellings += [*split(text), EDGE]
+        self.words = self.number(self.spellings)
+        called = self._names(scene, names)
+        self.name_spellings = dict(zip(self.number(called), called, strict=True))
+        self.names = _counted([self.number(called)])
+        self._following = _followers(self.words)
+        self.single = _counted([self.words[1:]])
+
+    def number(self, spellings: list[str]) -> list[int]:
+        known, first = self._vocabulary.ids, len(self._vocabulary)
+        return [
+            known[key] if key in known else self.extra.setdefault(key, first + len(self.extra))
+            for key in map(key_of, spellings)
+        ]
+
+    def drafted(self, draft: list[int]) -> Counts:
+        return _counted([draft[1:]])
+
+    def following(self, draft: list[int]) -> list[Counts]:
+        """What came after the draft's last word and its last two, on screen and in the draft."""
+        found = []
+        for length in range(1, min(SCREEN_ORDERS, len(draft) + 1)):
+            context = draft[-length:]
+            again = [draft[at] for at in range(length, len(draft)) if draft[at - length : at] == context]
+            shown = self._following.get(tuple(context), [])
+            if not shown and not again:
+                break
+            found.append(_counted([shown, again]))
+        return found
+
+    def key(self, word: int) -> str:
+        words = self._vocabulary.words
+        return words[word] if word < len(words) else list(self.extra)[word - len(words)]
+
+    def starting_with(self, prefix: str) -> Ints:
+        found = [word for key, word in self.extra.items() if key.startswith(prefix) and is_offerable(key)]
+        return np.array(found, np.intp)
+
+    def _names(self, scene: Scene, names: Names) -> list[str]:
+        """Those addressed count twice, as does the last to speak."""
+        speakers = [author for author, _ in reversed(self.turns) if author and author != scene.user]
+        addressed = [person for person in scene.to[:_MOST_PEOPLE] if person != scene.user]
+        found = []
+        for person in (*addressed, *addressed, *speakers[:1], *dict.fromkeys(speakers)):
+            handle = names.to_mention(person, scene.channel) or ("" if "@" in person else person)
+            called = [name for name in [names.to_call(person, scene.channel)] if name]
+            found += [name for name in (*split(f"@{handle}")[:1], *called) if is_offerable(folded(name))]
+        return [name for name in found if not name.lstrip("@").isdecimal() and not has_secret(name[1:])]
+
+
+def _followers(words: list[int]) -> dict[tuple[int, ...], list[int]]:
+    found: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for at in range(1, len(words)):
+        found[words[at - 1],].append(words[at])
+        if words[at - 1] != EDGE_ID:
+            found[words[at - 2], words[at - 1]].append(words[at])
+    return found
+
+
+def _counted(scopes: list[list[int]]) -> Counts:
+    counters = [Counter(words) for words in scopes]
+    words = list(set().union(*counters))
+    counts = np.array([[counter.get(word, 0) for word in words] for counter in counters], np.float64)
+    return Counts.of(np.array(words, np.intp), counts)

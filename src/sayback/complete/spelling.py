@@ -1,0 +1,82 @@
+"""Writes a word as this person would: their capitals, their apostrophe, their skin tone."""
+
+from functools import cached_property
+
+from sayback.arrays import Ints
+from sayback.complete.corpus import Corpus
+from sayback.complete.screen import Screen
+from sayback.complete.view import View
+from sayback.complete.words import EDGE, Head, ends_sentence
+
+_MOST_USES = 9
+
+# A spelling, after the token before it.
+Use = tuple[str, str]
+
+
+class Speller:
+    def __init__(self, corpus: Corpus, view: View, screen: Screen) -> None:
+        self._corpus, self._view, self._screen = corpus, view, screen
+        self._usual: dict[int, str] = {}
+
+    def spell(self, word: int, head: Head, typed: str) -> str:
+        """`typed` is the word's first letters, whose capitals are kept."""
+        spelling = self.usual(word, head)
+        wants_capital = typed[0].isupper() if typed else self._wants_capital(head.spellings)
+        if wants_capital and spelling.islower() and spelling[0].isalpha():
+            spelling = spelling[0].upper() + spelling[1:]
+        if len(typed) > 1 and typed.isupper() and not spelling.startswith(typed):
+            spelling = spelling.upper()
+        if "'" in spelling or "’" in spelling:
+            text = head.text + typed
+            if (last := max(text.rfind("'"), text.rfind("’"))) >= 0:
+                return spelling.replace("’", "'").replace("'", text[last])
+        return spelling
+
+    def usual(self, word: int, head: Head) -> str:
+        """Inside a sentence: as in the draft, or else in their history, on screen, or in others' history."""
+        if word in head.words and (
+            drafted := _commonest(_uses_in([EDGE, *head.spellings], head.words, word))
+        ):
+            return drafted
+        if word not in self._usual:
+            screen, key = self._screen, self._screen.key(word)
+            self._usual[word] = (
+                _commonest(self._uses_at(self._view.own_uses(word, _MOST_USES)))
+                or _commonest(_uses_in(screen.spellings, screen.words, word))
+                or screen.name_spellings.get(word)
+                or _commonest(self._uses_at(self._view.uses(word, _MOST_USES)))
+                or (key.capitalize() if key.partition("'")[0] == "i" else key)
+            )
+        return self._usual[word]
+
+    def _wants_capital(self, spellings: list[str]) -> bool:
+        if not spellings:
+            return self._opens_with_capital
+        return ends_sentence(spellings[-1]) and not spellings[0].islower() and self._opens_with_capital
+
+    @cached_property
+    def _opens_with_capital(self) -> bool:
+        firsts = [spelling[0] for _, spelling in self._uses_at(self._view.openings(2 * _MOST_USES))]
+        return sum(map(str.isupper, firsts)) >= sum(map(str.islower, firsts))
+
+    def _uses_at(self, places: Ints) -> list[Use]:
+        spellings, names = self._corpus.spellings.values, self._corpus.vocabulary.spellings
+        pairs = zip(spellings[places - 1].tolist(), spellings[places].tolist(), strict=True)
+        return [(names[before], names[each]) for before, each in pairs]
+
+
+def _uses_in(spellings: list[str], words: list[int], word: int) -> list[Use]:
+    if word not in words:
+        return []
+    return [(spellings[at - 1], spellings[at]) for at, each in enumerate(words) if each == word]
+
+
+def _commonest(uses: list[Use]) -> str | None:
+    """The newest wins a tie. A capital that opens a sentence says nothing about the word."""
+    telling = [
+        each
+        for before, each in reversed(uses)
+        if not (ends_sentence(before) and each[0].isupper() and each[1:] == each[1:].lower())
+    ]
+    return max(telling, key=telling.count, default=None)

@@ -1,0 +1,206 @@
+"""The history as it may be seen on one occasion, counted for one person writing to one contact.
+
+Nothing else reads counts from the corpus, so whatever the privacy rule withholds here shapes no answer.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sayback.arrays import Bools, Floats, Ints
+from sayback.complete.commons import Commons
+from sayback.complete.corpus import Corpus
+from sayback.complete.vocabulary import EDGE_ID
+from sayback.privacy import Sight
+
+ORDERS = 4
+SCOPES = (
+    "with this contact",
+    "with similar contacts",
+    "person",
+    "person lately",
+    "channel lately",
+    "community",
+)
+_PAIR, _SIMILAR, _PERSON, _PERSON_LATELY, _CHANNEL_LATELY, _COMMUNITY = range(len(SCOPES))
+
+# How many words are read, newest first: they bound the time that an answer takes.
+_OWN_WORDS = 20_000
+_CHANNEL_WORDS = 2_500
+_PRIVATE_WORDS = 20_000
+_COMMUNITY_PLACES = 2_500
+_GLANCE = 24
+# A message this many back counts half as much as the latest.
+_PERSON_HALF_LIFE, _CHANNEL_HALF_LIFE = 10, 15
+_SIMILARITY_SHARPNESS = 12.0
+_SIMILARITY_DOUBT = 30
+DISCOUNT = 0.7
+
+
+class Counts(NamedTuple):
+    """What followed one context. `weights` has a row for each scope and a column for each of `words`."""
+
+    words: Ints
+    weights: Floats
+    totals: Floats
+    kinds: Floats
+
+    @classmethod
+    def of(cls, words: Ints, counts: Floats) -> "Counts":
+        """Rare words are discounted, as in Kneser-Ney smoothing. What they lose shows in `kinds`."""
+        once = np.minimum(counts, 1)
+        return cls(words, counts - DISCOUNT * once, counts.sum(axis=1), once.sum(axis=1))
+
+
+class View:
+    def __init__(
+        self,
+        corpus: Corpus,
+        commons: Commons,
+        sight: Sight,
+        *,
+        user: str | None,
+        channel: str | None,
+        contacts: Sequence[str],
+    ) -> None:
+        self._corpus, self._sight, self._user = corpus, sight, corpus.label(user)
+        self._slots = np.empty(len(corpus.vocabulary), np.intp)
+        own = corpus.newest(corpus.author.values == self._user, _OWN_WORDS)
+        here = corpus.newest(corpus.channel.values == corpus.label(channel), _CHANNEL_WORDS)
+        here = here[sight.readable[corpus.circle.values[here]]]
+        rows = np.sort(np.concatenate([own, here]))
+        rows = rows[np.diff(rows, prepend=-1) > 0]
+        places = corpus.places_in(rows)
+        # The near words: the user's own and the channel's, which are few enough to scan.
+        self._near, self._before = places, corpus.words.values[places - 1]
+        self._near_rows = np.repeat(np.arange(len(rows)), corpus.end.values[rows] - corpus.start.values[rows])
+        words, self._texts = self._numbered(corpus.words.values[places])
+        allowed = self._allowed(places, self._texts, len(words), commons.widespread[words])
+
+        self._scopes = scopes = np.zeros((_COMMUNITY, len(rows)))
+        own_at, here_at = rows.searchsorted(own), rows.searchsorted(here)
+        scopes[_PERSON, own_at] = 1
+        scopes[_PAIR, own_at] = sum(
+            corpus.contact.values[own] == corpus.label(each) for each in set(contacts)
+        )
+        seen = own_at[np.bincount(self._near_rows, allowed, len(rows))[own_at] > 0]
+        scopes[_PERSON_LATELY, seen] = _fading(len(seen), _PERSON_HALF_LIFE)
+        scopes[_CHANNEL_LATELY, here_at] = _fading(len(here), _CHANNEL_HALF_LIFE)
+        texts, of_row = self._texts[allowed], self._near_rows[allowed]
+        counts = np.array([np.bincount(texts, scope[of_row], len(words)) for scope in scopes], np.float64)
+        if counts[_PAIR].any() and (counts[_PAIR] != counts[_PERSON]).any():
+            scopes[_SIMILAR] = _similarity(counts, texts, of_row, corpus.contact.values[rows], scopes)
+            counts[_SIMILAR] = np.bincount(texts, scopes[_SIMILAR][of_row], len(words))
+        self._own = places[allowed & (scopes[_PERSON] > 0)[self._near_rows]]
+        self._own_words = corpus.words.values[self._own]
+        self.single = Counts.of(words, counts)
+        self.community = self._community(commons)
+        self.community_total = float(self.community.sum())
+
+    def following(self, context: Sequence[int]) -> list[Counts]:
+        """For the last word of `context`, the last two, and so on, for as long as anything followed."""
+        corpus, found = self._corpus, list[Counts]()
+        words = corpus.words.values
+        near = far = self._near[:0]
+        for length, word in enumerate(reversed(context[1 - ORDERS :]), 1):
+            if length == 1:
+                near = (self._before == word).nonzero()[0]
+            else:
+                near = near[words[self._near[near] - length] == word]
+            if length <= 2:
+                far = corpus.after(context[-length:], _COMMUNITY_PLACES)
+                far = far[corpus.alive.values[corpus.rows.values[far]]]
+            else:
+                far = far[words[far - length] == word]
+            if not len(near) + len(far):
+                break
+            found.append(self._count(near, far))
+        return found
+
+    def sameness(self, before: int, word: int) -> float:
+        """A quick look: how often one word has lately followed these two, for the user or else for anyone."""
+        corpus, words = self._corpus, self._corpus.words.values
+        own = self._own[self._own_words == word]
+        own = words[own[words[own - 1] == before][-_GLANCE // 4 :] + 1]
+        places = corpus.after([before, word], _GLANCE)
+        places = places[corpus.alive.values[corpus.rows.values[places]]]
+        distinct, texts = self._numbered(words[places])
+        anyones = texts[self._allowed(places, texts, len(distinct))]
+        shares = [max(Counter(each.tolist()).values()) / len(each) for each in (own, anyones) if len(each)]
+        return max(shares, default=1.0)
+
+    def own_uses(self, word: int, most: int) -> Ints:
+        """The newest places where the user wrote a word, oldest first."""
+        places: Ints = self._own[self._own_words == word][-most:]
+        return places
+
+    def uses(self, word: int, most: int) -> Ints:
+        """The same for anyone."""
+        corpus = self._corpus
+        places = corpus.after([word], most) - 1
+        places = places[
+            corpus.alive.values[corpus.rows.values[places]] & (corpus.words.values[places] == word)
+        ]
+        allowed: Ints = places[self._allowed(places, np.zeros_like(places), 1)]
+        return allowed
+
+    def openings(self, most: int) -> Ints:
+        """The places of the first words of the user's newest messages."""
+        places: Ints = self._own[self._corpus.words.values[self._own - 1] == EDGE_ID]
+        return places[-most:]
+
+    def _count(self, near: Ints, far: Ints) -> Counts:
+        places = np.concatenate([self._near[near], far])
+        words, texts = self._numbered(self._corpus.words.values[places])
+        allowed, size = self._allowed(places, texts, len(words)), len(words)
+        counts = np.empty((len(SCOPES), size))
+        counts[_COMMUNITY] = np.bincount(texts[len(near) :], allowed[len(near) :], size)
+        weights = self._scopes[:, self._near_rows[near]] * allowed[: len(near)]
+        cells = texts[: len(near)] + np.arange(0, _COMMUNITY * size, size)[:, None]
+        counts[:_COMMUNITY] = np.bincount(cells.ravel(), weights.ravel(), _COMMUNITY * size).reshape(-1, size)
+        return Counts.of(words, counts)
+
+    def _numbered(self, words: Ints) -> tuple[Ints, Ints]:
+        """As `np.unique` with its inverse, without the cost of sorting."""
+        words, each = words.astype(np.intp), np.arange(len(words))
+        self._slots[words] = each
+        distinct = words[self._slots[words] == each]
+        self._slots[distinct] = each[: len(distinct)]
+        return distinct, self._slots[words]
+
+    def _allowed(self, places: Ints, texts: Ints, size: int, widespread: Bools | None = None) -> Bools:
+        if self._sight.reads_all:
+            return np.ones(len(places), bool)
+        rows = self._corpus.rows.values[places]
+        is_own = self._corpus.author.values[rows] == self._user
+        return self._sight.allowed(texts, self._corpus.circle.values[rows], is_own, size, widespread)
+
+    def _community(self, commons: Commons) -> Floats:
+        corpus, sight = self._corpus, self._sight
+        counts = commons.private * commons.widespread
+        if sight.reads_public:
+            counts += commons.public
+        if sight.privileged.any():
+            places = corpus.places_in(corpus.newest(sight.privileged[corpus.circle.values], _PRIVATE_WORDS))
+            counts += np.bincount(corpus.words.values[places], minlength=len(counts)) * ~commons.widespread
+        return counts
+
+
+def _fading(count: int, half_life: float) -> Floats:
+    """Oldest first. The tail is long, as a topic can return."""
+    return 1 / (1 + np.arange(count)[::-1] / half_life * (2**0.5 - 1)) ** 2
+
+
+def _similarity(counts: Floats, texts: Ints, rows: Ints, contacts: Ints, scopes: Floats) -> Floats:
+    """A weight for each message to another contact: how well this contact's words predict that one's."""
+    pair, person = counts[_PAIR] / counts[_PAIR].sum(), counts[_PERSON] / counts[_PERSON].sum()
+    gain = np.log(0.5 + 0.5 * pair / np.maximum(person, 1e-12))
+    is_other = scopes[_PERSON] - scopes[_PAIR]
+    _, contacts = np.unique(contacts, return_inverse=True)
+    gains = np.bincount(contacts, np.bincount(rows, gain[texts], len(contacts)) * is_other)
+    sizes = np.bincount(contacts, np.bincount(rows, minlength=len(contacts)) * is_other)
+    advantage = (gains - sizes * gains.sum() / sizes.sum()) / (sizes + _SIMILARITY_DOUBT)
+    weights: Floats = np.exp(_SIMILARITY_SHARPNESS * (advantage - advantage.max()))[contacts] * is_other
+    return weights

@@ -1,0 +1,128 @@
+"""Numbers the words, and finds those that start with some letters or nearly so."""
+
+import sys
+from bisect import bisect_left, insort
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+import numpy as np
+
+from sayback.arrays import Floats, Ints
+from sayback.complete.growing import Growing
+from sayback.complete.words import EDGE, NUMBER, REMOVED, is_offerable, key_of
+
+EDGE_ID, REMOVED_ID = 0, 1
+_DICTIONARY_SIZE = 30_000
+_LAST_LETTER = chr(sys.maxunicode)
+_ALPHABET = 400
+_FEW = 100
+
+
+@cache
+def dictionary() -> dict[str, float]:
+    """The commonest English words and their chances, which are all that an empty home knows."""
+    from spellchecker import SpellChecker
+
+    counts = dict(Counter(SpellChecker("en").word_frequency.dictionary).most_common(_DICTIONARY_SIZE))
+    total = sum(counts.values())
+    return {word: count / total for word, count in counts.items()}
+
+
+class Vocabulary:
+    """Words, and the spellings of each. Being here does not make a word fit to offer: evidence does."""
+
+    def __init__(self, spellings: Iterable[str] = ()) -> None:
+        self.words: list[str] = []
+        self.ids: dict[str, int] = {}
+        self.spellings: list[str] = []
+        self.word_of = Growing(np.int32)
+        self.offerable = Growing(np.bool_)
+        self._spelling_ids: dict[str, int] = {}
+        self._sorted: list[str] = []
+        self._sorted_ids: Ints = np.zeros(0, np.intp)
+        self._add_words([EDGE, REMOVED, NUMBER, *dictionary()])
+        self.built_in: Floats = np.array([0, 0, 0, *dictionary().values()], np.float32)
+        self.number([EDGE, REMOVED, NUMBER, *spellings])
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def number(self, spellings: list[str]) -> list[int]:
+        """The id of each spelling, adding those that are new."""
+        known = self._spelling_ids
+        spellings = [NUMBER if spelling.isdecimal() else spelling for spelling in spellings]
+        if new := [spelling for spelling in dict.fromkeys(spellings) if spelling not in known]:
+            known.update((spelling, at) for at, spelling in enumerate(new, len(self.spellings)))
+            self.spellings += new
+            keys = [key_of(spelling) for spelling in new]
+            self._add_words(keys)
+            self.word_of.extend([self.ids[key] for key in keys])
+        return [known[spelling] for spelling in spellings]
+
+    def is_english(self, words: Ints) -> Ints:
+        return (words < len(self.built_in)).view(np.int8)
+
+    def starting_with(self, prefix: str) -> Ints:
+        self.sort()
+        return self._sorted_ids[self._span(prefix)]
+
+    def nearly_starting_with(self, prefix: str) -> Ints:
+        """The words that would start so, but for one letter wrong, missing, extra or swapped."""
+        self.sort()
+        is_near = np.zeros(len(self), bool)
+        for mended in self._mended(prefix):
+            at = bisect_left(self._sorted, mended)
+            if at < len(self._sorted) and self._sorted[at].startswith(mended):
+                is_near[self._span(mended)] = True
+        is_near[self._span(prefix)] = False
+        return self._sorted_ids[is_near]
+
+    def sort(self) -> None:
+        """Put the words that are new since the last search in their places."""
+        if new := sorted(self.words[len(self._sorted) :]):
+            places = [bisect_left(self._sorted, word) for word in new]
+            self._sorted_ids = np.insert(self._sorted_ids, places, [self.ids[word] for word in new])
+            if len(new) > _FEW:
+                self._sorted = sorted(self._sorted + new)
+            else:
+                for word in new:
+                    insort(self._sorted, word)
+
+    def _mended(self, prefix: str) -> Iterator[str]:
+        for at, slip in enumerate(prefix):
+            head, rest = prefix[:at], prefix[at + 1 :]
+            yield head + rest
+            yield head + rest[:1] + slip + rest[1:]
+            for letter in self._letters_after(head, slip):
+                yield head + letter + rest
+                yield head + letter + slip + rest
+
+    def _letters_after(self, head: str, slip: str) -> Iterator[str]:
+        """A slip of the finger stays on one keyboard, so only letters near it in Unicode."""
+        first, last = (chr(min(max(ord(slip) + step, 1), sys.maxunicode)) for step in (-_ALPHABET, _ALPHABET))
+        at, end = bisect_left(self._sorted, head + first), bisect_left(self._sorted, head + last)
+        while at < end:
+            yield (letter := self._sorted[at][len(head)])
+            at = bisect_left(self._sorted, head + letter + _LAST_LETTER, at + 1, end)
+
+    def _span(self, prefix: str) -> slice:
+        start = bisect_left(self._sorted, prefix)
+        return slice(start, bisect_left(self._sorted, prefix + _LAST_LETTER, start))
+
+    def _add_words(self, keys: list[str]) -> None:
+        new = [key for key in dict.fromkeys(keys) if key not in self.ids]
+        self.ids.update((key, at) for at, key in enumerate(new, len(self.words)))
+        self.words += new
+        self.offerable.extend([is_offerable(key) for key in new])
+
+
+def is_one_slip_from(prefix: str, word: str) -> bool:
+    at = next((at for at, letter in enumerate(prefix) if word[at : at + 1] != letter), None)
+    if at is None:
+        return False
+    rest = prefix[at + 1 :]
+    return (
+        word.startswith((rest, rest[:1] + prefix[at] + rest[1:]), at)
+        or word.startswith((rest, prefix[at:]), at + 1)
+    )  # fmt: skip

@@ -1,0 +1,81 @@
+"""Splits text into what completion learns and offers. Unlike a model's tokens, these keep their spelling."""
+
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from sayback.text.tokens import EMOJI, EMOTICON, UNSPACED
+
+# Stand-ins, which shape what follows them and are never offered.
+EDGE = "{edge}"
+NUMBER = "{number}"
+REMOVED = "{removed}"
+
+LONGEST_WORD = 40
+# The Japanese long-vowel mark belongs to no script.
+_NO_SPACES = f"{UNSPACED}ー"
+_LETTER = rf"[^\W{_NO_SPACES}]"
+_MENTION = r"(?<![\w@])@\w[\w.-]*(?<![.-])"
+_TOKEN = regex.compile(
+    rf"\{{(?:secret|link|code)\}}|:[a-z][\w+-]+:|{_MENTION}|(?={EMOJI})\X|(?i:{EMOTICON})"
+    rf"|(?=[{_NO_SPACES}])\X|{_LETTER}+(?:['’]{_LETTER}+)*|\.{{2,}}|\S"
+)
+# Matched backwards from the end of the text.
+_UNFINISHED = regex.compile(
+    rf"(?r)(?:(?<![\w@])@[\w.-]*|(?<!\S):[a-z][\w+-]+|{_LETTER}+(?:['’]{_LETTER}+)*['’]?)\Z"
+)
+_OFFERABLE = regex.compile(rf"[\p{{L}}\p{{N}}]|@\w|:\w|{EMOJI}|{EMOTICON}")
+_UNSPACED = regex.compile(f"[{_NO_SPACES}]")
+_DECORATION = regex.compile(r"[\ufe0f\p{Emoji_Modifier}]")
+_SENTENCE_ENDS = frozenset([EDGE, *".!?。！？।"])
+
+
+class Head(NamedTuple):
+    """The finished part of a draft: its text without secrets, its spellings, and an edge and its words."""
+
+    text: str
+    spellings: list[str]
+    words: list[int]
+
+
+def located(cleaned: str) -> list[tuple[int, str]]:
+    """Each token, with where it starts."""
+    return list(zip((found.start() for found in _TOKEN.finditer(cleaned)), split(cleaned), strict=True))
+
+
+def split(cleaned: str) -> list[str]:
+    """The tokens of a text that `own_words` has cleaned, as they were written."""
+    return [token if len(token) <= LONGEST_WORD else REMOVED for token in _TOKEN.findall(cleaned)]
+
+
+def key_of(spelling: str) -> str:
+    """What all spellings of a word share. Numbers are never learned."""
+    return NUMBER if spelling.isdecimal() else folded(spelling)
+
+
+def folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    plain = _DECORATION.sub("", text).replace("’", "'").replace("İ", "i")
+    return unicodedata.normalize("NFC", plain.lower())
+
+
+def unfinished(text: str) -> str:
+    """The part of a word that the text ends with, if any."""
+    found = _UNFINISHED.match(text, max(len(text) - 2 * LONGEST_WORD, 0))
+    return found[0] if found else ""
+
+
+def is_offerable(key: str) -> bool:
+    return key.isalpha() or _OFFERABLE.match(key) is not None
+
+
+def ends_sentence(key: str) -> bool:
+    return key in _SENTENCE_ENDS
+
+
+@lru_cache(maxsize=4_096)
+def is_unspaced(word: str) -> bool:
+    return _UNSPACED.match(word) is not None

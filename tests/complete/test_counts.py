@@ -1,0 +1,174 @@
+"""The index against brute force, and the privacy rule against a history without the hidden text."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from chats import said
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from typists import ask, often, taught, texts, to
+
+from sayback import Channel, Person
+from sayback.complete import corpus as corpus_module
+from sayback.complete.answer import Scene
+from sayback.complete.corpus import Corpus
+from sayback.complete.draft import Draft
+from sayback.complete.view import DISCOUNT
+from sayback.privacy import Privacy, Sieve, Witness
+from sayback.social.pairs import Exchange
+
+
+def babble(count):
+    draw = random.Random(0)
+    return [
+        said(draw.choice("xyz"), " ".join(draw.choices("abc", k=draw.randint(1, 6)))) for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("most_live", [50, 10_000])
+def test_counts_are_those_of_brute_force(monkeypatch, tmp_path, most_live):
+    monkeypatch.setattr(corpus_module, "_MOST_LIVE", most_live)
+    messages = babble(100)
+    memory = taught(messages[:70]).memory
+    memory.settle()
+    memory.corpus.save(tmp_path)
+    loaded = Corpus.load(tmp_path)
+    for corpus in memory.corpus, loaded:
+        for message in messages[70:]:
+            corpus.add(message, message.text.split(), "#general")
+    vocabulary = memory.corpus.vocabulary
+    for context in ["{edge}"], ["a"], ["{edge}", "b"], ["c", "a"], ["a", "b", "c"], ["{edge}", "a", "a"]:
+        expected = {"x": Counter(), None: Counter()}
+        for message in messages:
+            words = ["{edge}", *message.text.split(), "{edge}"]
+            for at in range(len(context), len(words)):
+                if words[at - len(context) : at] == context:
+                    for who in {message.author, None} & expected.keys():
+                        expected[who][words[at]] += 1
+        ids = [vocabulary.ids[word] for word in context]
+        counts = memory.view(Scene(user="x", channel="general")).following(ids)[-1]
+        for who, scope in ("x", 2), (None, -1):
+            found = zip(counts.words, counts.weights[scope], strict=True)
+            assert {vocabulary.words[w]: round(n + DISCOUNT) for w, n in found if n} == expected[who]
+        assert np.array_equal(loaded.after(ids[-2:], 999), memory.corpus.after(ids[-2:], 999))
+
+
+def test_chances_sum_to_one():
+    completer = taught(babble(50))
+    draft = Draft(Scene(user="x", channel="general"), completer.memory, completer.tuning)
+    for text in "", "a b ", "unheard of ":
+        assert draft.counted(draft.head(text).words).sum() == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("user", ["crew", "chief"])
+def test_hidden_text_does_not_shape_the_answer_at_all(user):
+    public = often("crew", "the lighthouse check failed") + often("chief", "our buyer is late")
+    hidden = often("chief", "our buyer is named Lighthouse zorblatt", 30, channel="board", to=["chair"])
+    with_it, without = taught(public + hidden), taught(public)
+    for text in "", "our buyer is ", "our buyer is named ", "our buyer is named l", "zorb", "zrobl":
+        assert ask(with_it, text, user) == ask(without, text, user)
+    assert texts(ask(with_it, "our buyer is named ", "chair", "board"))[0] == "Lighthouse"
+
+
+def knows(completer, **where):
+    return "zorblatt" in texts(ask(completer, "zorb", **where))
+
+
+def test_a_habit_in_two_unrelated_conversations_follows_its_author_alone():
+    one = to("ana", "ben", "so zorblatt", 1)
+    assert not knows(taught(one), channel=None, to=["eve"])
+    assert not knows(taught([*one, said("ana", "so zorblatt", channel="c", to=["ben", "cy"])]))
+    two = taught(one + to("ana", "cy", "so zorblatt", 1))
+    assert knows(two, channel=None, to=["eve"])
+    assert not knows(two, user="eve")
+
+
+def test_three_unrelated_conversations_release_a_word_until_they_become_related():
+    completer = taught(to("a", "b", "zorblatt", 1) + to("c", "d", "zorblatt", 1))
+    assert not knows(completer)
+    memory = completer.memory
+    memory.privacy.see(third := to("e", "f", "zorblatt", 1)[0])
+    memory.learn(Exchange((), third, is_reply=False))
+    assert knows(completer)
+    memory.privacy.see(Channel(channel="e+f", members=("e", "f", "a")))
+    memory.see("e+f")
+    assert not knows(completer)
+
+
+def test_a_newcomer_on_screen_counts_as_listening():
+    completer = taught(to("ana", "cy", "so zorblatt"))
+    assert knows(completer, channel="ana+cy")
+    assert not knows(completer, channel="ana+cy", screen=["hello, I am ben"])
+
+
+def test_a_guest_is_offered_only_the_channels_that_they_joined():
+    completer = taught([said("ana", "zorblatt"), said("gil", "flombled", channel="lobby", public=True)])
+    completer.memory.privacy.see(Person(person="gil", guest=True))
+    completer.memory.see(None)
+    assert not knows(completer, user="gil", channel="lobby")
+    assert not knows(completer, user="ana", channel="lobby")
+    assert texts(ask(completer, "flomb", "gil", "lobby"))[0] == "flombled"
+    assert knows(completer)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the password is zorblatt",
+        "> zorblatt was quoted\nagreed",
+        "run `zorblatt` now",
+        "```\nzorblatt\n```",
+        "see https://zorblatt.example/a",
+        "write to zorblatt@example.org",
+    ],
+)
+def test_secrets_code_and_quotations_are_neither_learned_nor_read_off_the_screen(text):
+    completer = taught(often("ana", text))
+    assert "zorblatt" not in completer.memory.corpus.vocabulary.ids
+    assert not knows(completer, screen=[text])
+
+
+def test_nor_is_the_answer_to_a_request_for_a_password_or_a_bots_message():
+    asked = "what's the wifi password?"
+    completer = taught([said("bot", "zorblatt", learn=False), said("ben", asked), said("ana", "zorblatt")])
+    assert not knows(completer, screen=[asked, "zorblatt"])
+
+
+people = st.sampled_from("abcdefg")
+groups = st.lists(people, min_size=1, max_size=2, unique=True).map(tuple)
+rooms = st.sampled_from(["r0", "r1", "r2", "r3", "general"])
+messages = st.builds(said, people, st.just("it"), channel=rooms, to=groups, audience=st.none() | groups)
+channels = st.builds(Channel, channel=rooms, public=st.none() | st.booleans(), members=st.none() | groups)
+guests = st.builds(Person, person=people, guest=st.just(True))
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(messages, min_size=1, max_size=5),
+    st.lists(channels | guests, max_size=2),
+    st.none() | people,
+    st.none() | rooms,
+    st.just(()) | groups,
+    st.booleans(),
+)
+def test_the_sieve_never_releases_what_the_rule_withholds(found, later, user, channel, others, crowded):
+    privacy, circles = Privacy(), {}
+    sieve = Sieve(privacy, circles)
+    if crowded:  # Make people share bits.
+        sieve._bits = {person: 1 << at % 3 for at, person in enumerate("abcdefg")}
+    privacy.see_erased("r0", others)
+    for record in [*found, *later]:
+        privacy.see(record)
+        if record in found:
+            circles.setdefault(Witness.of(record)._replace(author=None), len(circles))
+        if not isinstance(record, Person):
+            sieve.revise(record.channel)
+        sieve.take_up(circles)
+    occasion, witnesses = privacy.occasion(user, channel, others), [Witness.of(each) for each in found]
+    numbers = np.array([circles[each._replace(author=None)] for each in witnesses])
+    sight, is_own = sieve.sight(occasion), np.array([each.author == user for each in found])
+    allowed = sight.allowed(np.zeros_like(numbers), numbers, is_own, 1, None)
+    assert allowed.any() <= privacy.may_offer(witnesses, occasion)
+    assert sight.readable[numbers].tolist() == [privacy.may_offer([each], occasion) for each in witnesses]
