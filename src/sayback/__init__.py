@@ -15,8 +15,14 @@ from sayback.errors import SaybackError as SaybackError
 from sayback.progress import Progress as Progress
 
 if TYPE_CHECKING:
+    from sayback.complete.answer import Completions as Completions
+    from sayback.complete.answer import LearnedWord as LearnedWord
+    from sayback.complete.answer import Word as Word
+    from sayback.evaluate.report import CompletionReport as CompletionReport
+    from sayback.evaluate.report import ContactTable as ContactTable
     from sayback.evaluate.report import EvalOptions as EvalOptions
     from sayback.evaluate.report import Report as Report
+    from sayback.evaluate.report import Section as Section
     from sayback.events import Channel as Channel
     from sayback.events import Feedback as Feedback
     from sayback.events import Interaction as Interaction
@@ -37,7 +43,8 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `sayback --help` need not load NumPy.
 _MODULES = {
-    "evaluate.report": ("EvalOptions", "Report"),
+    "complete.answer": ("Completions", "LearnedWord", "Word"),
+    "evaluate.report": ("CompletionReport", "ContactTable", "EvalOptions", "Report", "Section"),
     "events": ("Channel", "Feedback", "Interaction", "Person", "Review", "Shown"),
     "library.importing": ("ImportReport",),
     "library.reviewing": ("IntentSummary",),

@@ -75,6 +75,7 @@ def test_settings_are_checked(run):
 
 
 def test_eval_prints_tables_or_json(run, trained, tmp_path):
+    trained.configure(lite=True)
     assert "no habits" in run("eval", "--home", trained.home, "--predictions", tmp_path / "each.jsonl")
     report = json.loads(run("eval", "--home", trained.home, "--json"))
     tasks = [json.loads(line)["task"] for line in (tmp_path / "each.jsonl").read_bytes().splitlines()]
@@ -84,3 +85,17 @@ def test_eval_prints_tables_or_json(run, trained, tmp_path):
 def test_the_demo_uses_a_home_of_its_own(run, tmp_path):
     assert "yep" in run("demo", "--no-serve")
     assert not (tmp_path / "home").exists()
+
+
+def test_words_are_completed_listed_and_removed(run):
+    run("import", SAMPLE)
+    run("settings", "lite=true")
+    word = next(
+        each["text"] for each in json.loads(run("words", "--user", "Omar", "--json")) if each["text"][4:]
+    )
+    assert word in run("complete", "--user", "Omar", f"a {word[:-1]}").split()
+    run("words", "--user", "Omar", "--remove", word)
+    assert word not in run("complete", "--user", "Omar", f"a {word[:-1]}").split()
+    assert "--user" in run("words", fails=True)
+    assert "keys_saved" in run("eval", "completion")
+    assert "WIM" in run("eval", "contacts", "--fewest", "5")

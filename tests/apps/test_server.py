@@ -105,3 +105,14 @@ def test_it_takes_up_a_new_bundle_and_keeps_it_if_the_next_is_damaged(client, ho
     assert trained != untrained and trained["suggestions"][0]["text"] == expected
     (home / "models" / "current").write_text("9-9")
     assert answer() == trained
+
+
+def test_completion_follows_the_messages(client):
+    def complete(text):
+        return client.post("/v1/complete", json={"text": text, "user": "ana", "to": None, "messages": None})
+
+    assert complete("please let me ").json()["words"][0]["text"] == "know"
+    message = {"id": "w", "channel": "open", "author": "ana", "text": "so zorblatt", "public": True}
+    client.post("/v1/messages", json={"messages": [message]})
+    assert complete("so zorb").json()["words"][0]["text"] == "zorblatt"
+    assert complete("x" * 200_001).status_code == 422

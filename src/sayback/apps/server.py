@@ -11,14 +11,16 @@ import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, BeforeValidator, Field
+from pydantic_core import to_json
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from threadpoolctl import threadpool_limits
 
 from sayback import (
     Changes,
     Channel,
+    Completions,
     Feedback,
     Interaction,
     Message,
@@ -28,7 +30,7 @@ from sayback import (
     TapRates,
     Turn,
 )
-from sayback.message import RECORD, Id, Location
+from sayback.message import RECORD, Id, Location, Text
 
 HOST = "127.0.0.1"
 MAX_BODY = 32 * 2**20
@@ -56,6 +58,16 @@ class SuggestRequest(BaseModel):
     to: list[Id] | None = Field(None, max_length=MAX_BATCH)
     location: Location | None = None
     always: bool | None = Field(False, description="Give the best guess even when it is not worth showing.")
+
+
+class CompleteRequest(BaseModel):
+    model_config = RECORD
+
+    text: Text = Field(description="All that has been typed, up to the cursor.")
+    user: Id | None = Field(None, description="The person typing.")
+    channel: Id | None = None
+    to: list[Id] | None = Field(None, max_length=MAX_BATCH)
+    messages: list[Turn] | None = Field(None, max_length=MAX_BATCH, description="On screen, oldest first.")
 
 
 class Messages(BaseModel):
@@ -114,6 +126,15 @@ def create_app(sayback: Sayback) -> FastAPI:
             always=bool(body.always),
         )
 
+    @app.post("/v1/complete", response_model=Completions)
+    def complete(body: CompleteRequest) -> Response:
+        """Up to three words for the one being typed, and perhaps a phrase. Asking stores nothing."""
+        answer = sayback.complete(
+            body.text, user=body.user, channel=body.channel, to=body.to or (), messages=body.messages or ()
+        )
+        # This runs for every key, and FastAPI would check the answer on a second trip to its thread pool.
+        return Response(to_json(answer), media_type="application/json")
+
     @app.post("/v1/messages")
     def add_messages(body: Messages) -> Changes:
         """Store messages, edits and deletions. Sending one twice changes nothing."""
@@ -155,7 +176,7 @@ def create_app(sayback: Sayback) -> FastAPI:
 
 
 def serve(sayback: Sayback, port: int) -> None:
-    sayback.refresh()
+    sayback.warm_up()
     threadpool_limits(1, "blas")  # A request's matrices are too small to share out.
     uvicorn.run(create_app(sayback), host=HOST, port=port, access_log=False)
 

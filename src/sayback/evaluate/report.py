@@ -62,3 +62,40 @@ class Report:
     sections: dict[str, Section]
     links: list["LinkScore"]
     predictions: list[Prediction]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CompletionReport:
+    """`typing` has a case for each word. `perplexity` is that of the counts alone, over `tokens` tokens."""
+
+    typing: Section
+    perplexity: float | None
+    tokens: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ContactRow:
+    """Perplexities on the newest fifth of what a person wrote to one contact."""
+
+    contact: str
+    messages: int
+    tokens: int
+    # The paper's worst interaction set, its model without them (WIM), and its model of all (GD).
+    excluded: list[str]
+    with_exclusion: float
+    general: float
+    # From this contact's messages alone.
+    alone: float
+    # How many contacts the validation slice chose to exclude, and the result.
+    chosen: int
+    with_chosen: float
+    # Sayback's counts, and the same if the privacy rule withheld nothing.
+    product: float
+    product_unbound: float
+
+
+@dataclass(frozen=True, slots=True)
+class ContactTable:
+    user: str
+    vocabulary: int
+    rows: list[ContactRow]

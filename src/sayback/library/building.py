@@ -1,9 +1,12 @@
 """Trains a home's models and switches to them. Importing this loads PyTorch."""
 
 from sayback.bundle import Bundles
+from sayback.library.completing import OptionalModel
 from sayback.library.home import Home
+from sayback.library.settings import read_settings
 from sayback.progress import Progress
 from sayback.store import Store
+from sayback.training.completion import FEWEST_TO_FIT_PRIOR, train_completion
 from sayback.training.options import TrainOptions
 from sayback.training.pipeline import train
 from sayback.training.soc2seq import team
@@ -20,10 +23,15 @@ def _build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, pr
     history = store.history(progress)
     if not history.messages:
         progress.note("There are no messages yet, so the starter bank answers alone. Try `sayback import`.")
+    is_lite = read_settings(home.settings).lite or len(history.messages) < FEWEST_TO_FIT_PRIOR
     outcome = train(history, options, cache=home.vectors, checkpoints=home.checkpoints, progress=progress)
+    model = OptionalModel(progress).get(lite=is_lite)
+    learner, tuning = train_completion(history, model=model, seed=options.seed, progress=progress)
     with bundles.writing(history.position) as folder:
         outcome.models.save(folder)
         outcome.memory.save(folder)
+        learner.memory.corpus.save(folder)
+        tuning.save(folder)
     outcome.vectors.drop_unused()
     responses = outcome.models.responses
     learned = sum(response.stock is None for response in responses)

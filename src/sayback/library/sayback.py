@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from sayback.bundle import Bundles
+from sayback.complete.answer import Completions, LearnedWord, Scene
+from sayback.complete.words import is_offerable, key_of, split
 from sayback.errors import SaybackError
 from sayback.events import Channel, Erasure, Feedback, Interaction, Person, Review
 from sayback.library import reviewing
+from sayback.library.completing import OptionalModel
 from sayback.library.follower import Follower
 from sayback.library.home import Home
 from sayback.library.importing import ImportReport, import_exports
@@ -24,8 +27,11 @@ from sayback.text.prepare import prepare
 from sayback.training.options import TrainOptions
 
 if TYPE_CHECKING:
-    from sayback.evaluate.report import EvalOptions, Report
+    from sayback.evaluate.report import CompletionReport, ContactTable, EvalOptions, Report
     from sayback.evaluate.soc2seq import Soc2SeqReport
+
+# A few more than completion shows its models: one of them may have asked for a password.
+_TURNS_READ = 8
 
 
 class Sayback:
@@ -41,6 +47,7 @@ class Sayback:
         self._store = Store(self._home.store)
         self._bundles = Bundles(self._home.models)
         self._follower = Follower(self._store, self._bundles, progress)
+        self._language_model = OptionalModel(progress)
 
     def close(self) -> None:
         self._store.close()
@@ -120,6 +127,10 @@ class Sayback:
         with self._follower.current():
             pass
 
+    def warm_up(self) -> None:
+        """Load completion too, which otherwise waits for its first use."""
+        self.complete("")
+
     def suggest(
         self,
         messages: str | Sequence[Turn],
@@ -144,6 +155,40 @@ class Sayback:
             return replier.suggest(
                 question, always=always, caution=settings.caution, profanity=settings.profanity
             )
+
+    def complete(
+        self,
+        text: str,
+        *,
+        user: str | None = None,
+        channel: str | None = None,
+        to: Sequence[str] = (),
+        messages: str | Sequence[Turn] = (),
+    ) -> Completions:
+        """Up to three words for the one that `text` ends in, and perhaps a phrase. Asking stores nothing.
+
+        After a space, they are for the next word. `messages` is the conversation on screen.
+        """
+        text = Turn(text=text).text  # A draft has the limits of any message.
+        turns = (Turn(text=messages),) if isinstance(messages, str) else tuple(messages[-_TURNS_READ:])
+        scene = Scene(user=user, channel=channel, to=(to,) if isinstance(to, str) else tuple(to), turns=turns)
+        settings = self.settings
+        model = self._language_model.get(lite=settings.lite)
+        with self._follower.completing() as completer:
+            completer.use(model)
+            return completer.complete(text, scene, profanity=settings.profanity)
+
+    def words(self, user: str) -> list[LearnedWord]:
+        """What completion has learned from a person, private words too, so it is for the operator alone."""
+        with self._follower.completing() as completer:
+            return completer.memory.words_of(user)
+
+    def remove_words(self, *words: str, user: str | None = None) -> None:
+        """Never again learn these from `user`, or offer them to `user`. None means everyone."""
+        for word in words:
+            if split(word) != [word] or not is_offerable(key_of(word)):
+                raise SaybackError(f"{word!r} is not one word. Give it as `sayback words` lists it.")
+        self._store.add([Review(action="remove_word", reply=word, user=user) for word in words])
 
     def replies(self) -> list[IntentSummary]:
         """The response set by intent. It holds private wordings, so it is for the operator alone."""
@@ -217,6 +262,29 @@ class Sayback:
             progress=self._progress,
         )
 
+    def evaluate_completion(self, options: "EvalOptions | None" = None) -> "CompletionReport":
+        """The same for completion."""
+        from sayback.evaluate.completion import evaluate_completion
+        from sayback.evaluate.report import EvalOptions
+
+        return evaluate_completion(
+            self._store.history(self._progress),
+            options or EvalOptions(),
+            model=self._language_model.get(lite=self.settings.lite),
+            progress=self._progress,
+        )
+
+    def evaluate_contacts(
+        self, *, user: str | None = None, exclude: int = 3, fewest: int = 50, seed: int = 0
+    ) -> "list[ContactTable]":
+        """Tables 3 to 5 of Billah et al., for `user` or else for the three people with most contacts."""
+        from sayback.evaluate.contacts import evaluate_contacts
+
+        history = self._store.history(self._progress)
+        return evaluate_contacts(
+            history, user=user, exclude=exclude, fewest=fewest, seed=seed, progress=self._progress
+        )
+
     def evaluate_soc2seq(
         self,
         *,
@@ -227,7 +295,8 @@ class Sayback:
         seed: int = 0,
     ) -> "Soc2SeqReport":
         """The Soc2Seq paper's Tables 1 and 2 for this history: all eight variants, or those named."""
-        from sayback.evaluate.soc2seq import VARIANTS, soc2seq_tables
+        from sayback.evaluate.soc2seq import soc2seq_tables
+        from sayback.training.soc2seq import VARIANTS
 
         return soc2seq_tables(
             self._store.history(self._progress),

@@ -14,6 +14,8 @@ class Settings(BaseModel):
     # Higher shows suggestions less often, and more of those shown are right.
     caution: Annotated[float, Field(ge=0, le=1)] = 0.5
     profanity: bool = False
+    # Complete from counts alone: the language model is neither downloaded nor loaded.
+    lite: bool = False
 
 
 def read_settings(path: Path) -> Settings:

@@ -6,16 +6,17 @@ import sys
 import typer
 
 from sayback import SaybackError
-from sayback.apps.cli import asking, data, evaluating, replies, running
+from sayback.apps.cli import asking, completing, data, evaluating, replies, running
 from sayback.apps.cli.common import HomeOption, use_home
 
 # Plain tracebacks: Rich's can show local variables, which hold people's messages.
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for group in (data, running, asking):
+for group in (data, running, asking, completing):
     app.add_typer(group.app)
 app.add_typer(replies.app, name="replies")
+evaluating.app.add_typer(completing.evaluating)
 app.add_typer(evaluating.app, name="eval")
 
 

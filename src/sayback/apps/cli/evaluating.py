@@ -30,6 +30,7 @@ _TITLES = {
     "reactions": "Reactions",
     "helped": "Responses that were helped",
     "trigger": "Trigger",
+    "completion": "Completion, by word",
 }
 
 
@@ -44,6 +45,7 @@ def evaluate(
     parser: ParserOption = None,
     soc2seq: Annotated[bool, typer.Option(help="Train the LSTM, if the history is large enough.")] = True,
     steps: StepsOption = None,
+    completion: Annotated[bool, typer.Option(help="Score completion too.")] = True,
     predictions: Annotated[Path | None, typer.Option(help="Write each example here, as JSON Lines.")] = None,
     as_json: JsonOption = False,
     home: HomeOption = None,
@@ -62,9 +64,10 @@ def evaluate(
         predictions.touch(mode=0o600)  # It will hold people's words; and a bad path should fail now.
     with open_home(home) as library:
         report = library.evaluate(options)
+        typed = library.evaluate_completion(options) if completion and not bare else None
     if predictions:
         predictions.write_bytes(b"".join(to_json(each) + b"\n" for each in report.predictions))
-    _print(report, as_json)
+    _print(report, typed, as_json)
 
 
 @app.command()
@@ -104,27 +107,19 @@ def _figures(*values: float | None) -> list[str]:
     return ["" if value is None else f"{value:.2f}" for value in values]
 
 
-def _print(report: "sayback.Report", as_json: bool) -> None:
+def _print(report: "sayback.Report", typed: "sayback.CompletionReport | None", as_json: bool) -> None:
     from sayback.apps.cli.terminal import print_json, print_table
 
     if as_json:
-        print_json({name: getattr(report, name) for name in ("trained_on", "tested_on", "sections", "links")})
+        found = {name: getattr(report, name) for name in ("trained_on", "tested_on", "sections", "links")}
+        print_json(found | {"completion": typed})
         return
     print(f"Trained on {report.trained_on:,} messages and tested on {report.tested_on:,}.")
     print("Figures are in %, and ± is half of a 95% bootstrap interval.\n")
     for name, section in report.sections.items():
-        figures = list(dict.fromkeys(figure for row in section.table.values() for figure in row))
-        rows = [
-            [
-                method,
-                *(
-                    f"{100 * e.value:.1f} ±{50 * (e.high - e.low):.1f}" if (e := row.get(f)) else ""
-                    for f in figures
-                ),
-            ]
-            for method, row in section.table.items()
-        ]
-        print_table(["", *figures], rows, title=f"{_TITLES.get(name, name.capitalize())} ({section.cases:,})")
+        _print_section(name, section)
+    if typed:
+        print_completion(typed)
     if report.links:
         rows = [
             [
@@ -136,3 +131,26 @@ def _print(report: "sayback.Report", as_json: bool) -> None:
             for each in report.links
         ]
         print_table(["", "new links", "node2vec", "common neighbours"], rows, title="Link prediction (AUC)")
+
+
+def print_completion(report: "sayback.CompletionReport") -> None:
+    _print_section("completion", report.typing)
+    if report.perplexity:
+        print(f"Perplexity of the counts alone: {report.perplexity:.1f}, on {report.tokens:,} tokens.\n")
+
+
+def _print_section(name: str, section: "sayback.Section") -> None:
+    from sayback.apps.cli.terminal import print_table
+
+    figures = list(dict.fromkeys(figure for row in section.table.values() for figure in row))
+    rows = [
+        [
+            method,
+            *(
+                f"{100 * e.value:.1f} ±{50 * (e.high - e.low):.1f}" if (e := row.get(f)) else ""
+                for f in figures
+            ),
+        ]
+        for method, row in section.table.items()
+    ]
+    print_table(["", *figures], rows, title=f"{_TITLES.get(name, name.capitalize())} ({section.cases:,})")

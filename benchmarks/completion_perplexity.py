@@ -1,0 +1,83 @@
+"""Compares the perplexity of completion's counts with KenLM's 5-gram, on the same tokens and vocabulary.
+
+    python benchmarks/completion_perplexity.py EXPORT KENLM_BIN
+
+KENLM_BIN is a folder with `lmplz` and `query`. Both models learn from the oldest 90% of the export.
+Tokens outside the vocabulary of that part are context only. KenLM cannot learn during the test, so
+Sayback is scored twice: frozen and without the screen, then as it is used.
+"""
+
+import argparse
+import math
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+from sayback import Sayback
+from sayback.complete.draft import Draft
+from sayback.complete.words import key_of
+from sayback.evaluate.completion import MOST_TYPED, log_chances, scored_tokens, tested, words_learned
+from sayback.events import History
+from sayback.progress import SILENT
+from sayback.social.pairs import exchanges
+from sayback.training.completion import scene_of, spread, train_completion
+
+
+def kenlm_logs(tools: Path, folder: Path, train: list[list[int]], test: list[list[int]]) -> list[float]:
+    def lines(messages: list[list[int]]) -> bytes:
+        return "".join(" ".join(map(str, words)) + "\n" for words in messages).encode()
+
+    model = folder / "model.arpa"
+    learn = [tools / "lmplz", "-o", "5", "-S", "1G", "-T", folder, "--discount_fallback", "--arpa", model]
+    subprocess.run(learn, input=lines(train), check=True, capture_output=True)
+    scored = subprocess.run(
+        [tools / "query", "-v", "word", model], input=lines(test), check=True, capture_output=True
+    )
+    # Each entry is "word=id order log10", and id 0 is a word outside the vocabulary.
+    entries = [
+        entry.split() for entry in scored.stdout.decode().replace("\n", "\t").split("\t") if "=" in entry
+    ]
+    return [float(log) * math.log(10) for word, _, log in entries if not word.endswith("=0")]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("export", type=Path)
+    parser.add_argument("kenlm", type=Path)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        with Sayback(Path(scratch, "home")) as library:
+            library.import_(arguments.export)
+            messages = list(library.messages())
+        first = len(messages) * 9 // 10
+        learner, tuning = train_completion(History(messages=messages[:first]), model=None)
+        memory, corpus, known = learner.memory, learner.memory.corpus, words_learned(learner)
+        future = list(exchanges(messages))[first:]
+        chosen = [future[at] for at in sorted(spread(len(future), MOST_TYPED)) if future[at].message.learn]
+        spans = zip(corpus.start.values, corpus.end.values, strict=True)
+        train = [corpus.words.values[start : end - 1].tolist() for start, end in spans]
+        test = [
+            [corpus.vocabulary.ids.get(key_of(each), -1) for each in scored_tokens(one)] for one in chosen
+        ]
+        logs = {"KenLM 5-gram": kenlm_logs(arguments.kenlm, Path(scratch), train, [*filter(None, test)])}
+    logs["Sayback, frozen"] = [
+        log
+        for each in chosen
+        for log in log_chances(
+            Draft(replace(scene_of(each), turns=()), memory, tuning), scored_tokens(each), known
+        )
+    ]
+    logs["Sayback, as used"] = [
+        log
+        for each in tested(learner, future, MOST_TYPED, SILENT)
+        for log in log_chances(Draft(scene_of(each), memory, tuning), scored_tokens(each), known)
+    ]
+    print(f"Vocabulary: {known.sum():,}")
+    for name, found in logs.items():
+        print(f"{name}: {math.exp(-fmean(found)):.1f} on {len(found):,} tokens")
+
+
+if __name__ == "__main__":
+    main()
