@@ -40,7 +40,7 @@ def test_none_is_offered_under_a_delicate_subject():
 
 
 def test_the_threshold_is_the_lowest_that_is_right_often_enough():
-    cases = 300 * [([0.9, 0.51], 1)] + 100 * [([0.9, 0.8], 2)]
-    assert fit_threshold(cases, default=0.7) == pytest.approx(0.525)
+    cases = 300 * [([0.9, 0.71], 1)] + 100 * [([0.9, 0.8], 2)]
+    assert fit_threshold(cases, default=0.7) == pytest.approx(0.725)
     assert fit_threshold(cases[:5], default=0.7) == 0.7
     assert fit_threshold(100 * [([1.0, 0.9], 0)], default=0.7) > 0.9

@@ -16,7 +16,7 @@ class Tuning:
     gate: Gate | None = None
     powers: Floats = field(default_factory=DEFAULT_POWERS.copy)
     # A phrase is offered if the chance that all of it is right is at least this.
-    phrase_threshold: float = 0.55
+    phrase_threshold: float = 0.65
 
     def save(self, folder: Path) -> None:
         arrays = {"hidden": self.gate.hidden, "output": self.gate.output} if self.gate else {}

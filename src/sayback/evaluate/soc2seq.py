@@ -15,7 +15,8 @@ from sayback.progress import SILENT, Progress
 from sayback.reply.soc2seq import Reading, Soc2Seq
 from sayback.training import soc2seq as training
 from sayback.training.people import embed_people
-from sayback.training.soc2seq import VARIANTS, Config, Example
+from sayback.training.soc2seq import VARIANTS as VARIANTS
+from sayback.training.soc2seq import Config, Example
 from sayback.training.soc2seq.examples import build_lexicon, targets_of, usable
 
 NGRAM = "5-gram"

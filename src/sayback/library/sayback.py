@@ -295,8 +295,7 @@ class Sayback:
         seed: int = 0,
     ) -> "Soc2SeqReport":
         """The Soc2Seq paper's Tables 1 and 2 for this history: all eight variants, or those named."""
-        from sayback.evaluate.soc2seq import soc2seq_tables
-        from sayback.training.soc2seq import VARIANTS
+        from sayback.evaluate.soc2seq import VARIANTS, soc2seq_tables
 
         return soc2seq_tables(
             self._store.history(self._progress),

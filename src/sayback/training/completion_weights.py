@@ -10,7 +10,8 @@ from sayback.arrays import Floats
 from sayback.complete.blend import DEFAULT_POWERS
 from sayback.complete.mixture import FEATURES, SOURCES, Gate
 
-LOWEST_THRESHOLD = 0.4
+# Formulaic messages are right so often that they would otherwise carry poor guesses in free talk.
+LOWEST_THRESHOLD = 0.65
 _FEWEST_CASES = 200
 _HIDDEN = 32
 _EPOCHS, _BATCH, _RATE = 12, 256, 0.01
