@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sayback.arrays import Bools, Floats
-from sayback.reply.catalogue import Catalogue
+from sayback.reply.catalogue import Catalogue, Columns
 from sayback.reply.habits import Column, Uses, lean_on
 from sayback.reply.memory import Memory
 from sayback.reply.precedents import KEPT
@@ -66,14 +66,13 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
     recalled = habits.count(latest[Column.PHRASE], columns.phrases, likeness)
     is_own = latest[Column.AUTHOR] == habits.number(question.user)
     own_recalled = habits.count(latest[Column.PHRASE], columns.phrases, likeness * is_own)
-    bank = bank_intents(question, len(columns.intent_names))
     written = own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
     written_to = written.where(Column.RECIPIENT, recipient)
     ever_written = habits.count(written[Column.PHRASE], columns.phrases) > 0
 
     ratios = {
         "popularity": usual,
-        "bank": bank[columns.intents] / usual_intent + max(1 - float(bank.sum()), 0.02),
+        "bank": _bank_ratios(question, columns, usual, usual_intent),
         "precedent": lean_on(usual, recalled, 1.5) / usual,
         "own_precedent": lean_on(person, own_recalled, 1.0) / person,
         "channel": lean_on(usual, count(here, 500), 100) / usual,
@@ -107,6 +106,18 @@ def bank_intents(question: Question, intents: int) -> Floats:
     chances = np.zeros(intents)
     chances[: len(question.reading.intents)] = question.reading.intents
     return chances
+
+
+def _bank_ratios(question: Question, columns: Columns, usual: Floats, usual_intent: Floats) -> Floats:
+    """The bank has never heard of a discovered intent, so it judges one by its polarity alone."""
+    bank = bank_intents(question, len(columns.intent_names))
+    chances = bank[columns.intents] * usual / usual_intent
+    sides = columns.polarities + 1
+    by_polarity = (np.bincount(sides, chances) / np.maximum(np.bincount(sides, usual), 1e-9))[sides]
+    is_discovered = columns.intents >= len(question.reading.intents)
+    guess = by_polarity * np.where(columns.polarities == 0, 0.15, 0.4)
+    ratios: Floats = np.where(is_discovered, guess, chances / usual) + max(1 - float(bank.sum()), 0.02)
+    return ratios
 
 
 def _on_screen(question: Question, catalogue: Catalogue) -> dict[str, Floats]:
