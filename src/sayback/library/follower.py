@@ -49,6 +49,8 @@ class _State:
             return
         for position, event, exchange in self._events(self._position, end):
             self._apply(event, exchange)
+            if exchange and isinstance(event, Message) and position == end:
+                self.replier.read_ahead(exchange)
             if self.completer:
                 follow(self.completer.memory, event, exchange, self._store)
             self._position = position

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -48,26 +49,29 @@ class Use:
 
 
 class Uses:
-    """Some columns of the table, oldest first."""
+    """Some of the uses, oldest first. It copies nothing, so it holds only until the table next changes."""
 
-    def __init__(self, table: Ints) -> None:
-        self._table = table
+    def __init__(self, table: Ints, places: Ints | None = None) -> None:
+        self._table, self._places = table, places
 
     def __len__(self) -> int:
-        return int(self._table.shape[1])
+        return int(self._table.shape[1]) if self._places is None else len(self._places)
 
     def __getitem__(self, column: Column) -> Ints:
         values: Ints = self._table[column]
-        return values
+        return values if self._places is None else values.take(self._places)
 
-    def where(self, column: Column, *values: int) -> "Uses":
-        mask = self._table[column] == values[0]
-        for value in values[1:]:
-            mask |= self._table[column] == value
-        return Uses(self._table.take(np.flatnonzero(mask), axis=1))
+    def where(self, column: Column, *wanted: int) -> "Uses":
+        values = self[column]
+        mask = values == int(wanted[0])
+        for value in wanted[1:]:
+            mask |= values == int(value)
+        return Uses(self._table, mask.nonzero()[0] if self._places is None else self._places[mask])
 
     def newest(self, count: int) -> "Uses":
-        return Uses(self._table[:, -count:])
+        if self._places is None:
+            return Uses(self._table[:, -count:])
+        return Uses(self._table, self._places[-count:])
 
 
 class _Numbering:
@@ -151,13 +155,16 @@ class Habits:
 
     def count(self, phrases: Ints, among: Ints, weights: Floats | None = None) -> Floats:
         """How often each phrase number of `among` occurs in `phrases`."""
+        if not len(phrases):
+            return np.zeros(len(among))
         counts: Floats = np.bincount(phrases, weights, len(self.phrases))[among].astype(np.float64)
         return counts
 
     def count_recent(self, phrases: Ints, among: Ints, half_life: float) -> Floats:
         """The same, with each use worth half as much once `half_life` more have followed it."""
-        phrases = phrases[-int(6 * half_life) :]
-        return self.count(phrases, among, np.exp2(np.arange(1 - len(phrases), 1) / half_life))
+        weights = _fading(half_life)
+        phrases = phrases[-len(weights) :]
+        return self.count(phrases, among, weights[len(weights) - len(phrases) :])
 
     def _witness_number(self, witness: Witness | None) -> int:
         if witness is None:
@@ -193,6 +200,11 @@ def lean_on(prior: Floats, counts: Floats, strength: float) -> Floats:
     """Counts as shares, shrunk towards a broader distribution that is worth `strength` uses."""
     shares: Floats = (counts + strength * prior) / (counts.sum() + strength)
     return shares
+
+
+@cache
+def _fading(half_life: float) -> Floats:
+    return np.exp2(np.arange(1 - int(6 * half_life), 1) / half_life)
 
 
 def _fingerprint(channel: str | None, message: str | None) -> int:

@@ -16,10 +16,11 @@ from sayback.reply.soc2seq import Trie
 from sayback.reply.weights import RANKING, Weights
 from sayback.reply.wording import Kind
 
-_FAVOURITES = 28
+_FAVOURITES = 24
 _MOST_EXAMINED = 200
 _BANK_INTENTS = 5
 _BEAM = 16
+_FOUND = 5
 _RESTRICTED_BEAM = 4
 DECISION = 0.5
 
@@ -140,11 +141,16 @@ class Ranker:
         reading = soc2seq.read(scene.texts[-1], persona(scene.sender), replier, earlier)
         trie, known = self._tries[None]
         also = [self._in_trie[row] for row in rows if row in self._in_trie]
-        found = {known[at]: score for at, score in reading.search(trie, beam=_BEAM, also=also).items()}
+        found = {
+            known[at]: score
+            for at, score in reading.search(trie, beam=_BEAM, count=_FOUND, also=also).items()
+        }
         # Refusals score low, so a decision gets a second search, among each polarity alone.
         for polarity in _sides(question):
             trie, known = self._tries[polarity]
-            found |= {known[at]: score for at, score in reading.search(trie, beam=_RESTRICTED_BEAM).items()}
+            found |= {
+                known[at]: score for at, score in reading.search(trie, beam=_RESTRICTED_BEAM, count=1).items()
+            }
         return found
 
 

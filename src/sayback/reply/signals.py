@@ -12,7 +12,7 @@ from sayback.reply.precedents import KEPT
 from sayback.reply.question import Question
 from sayback.reply.wording import Kind, phrase_of
 
-_COMMUNITY_USES = 40_000
+_COMMUNITY_USES = 30_000
 # Openers are much like whole replies, so they lend them some weight.
 _OPENER = 0.2
 

@@ -33,10 +33,12 @@ class Reading:
         self._context = context
         self._state = state
 
-    def search(self, trie: Trie, *, beam: int = 16, also: Sequence[int] = ()) -> dict[int, float]:
+    def search(
+        self, trie: Trie, *, beam: int = 16, count: int = 16, also: Sequence[int] = ()
+    ) -> dict[int, float]:
         """Log P(reply and its end), by index, for the replies that the beam finishes and for `also`.
 
-        A prefix is dropped once it can no longer lead to one of the `beam` best replies.
+        A prefix is dropped once it can no longer lead to one of the `count` best replies.
         """
         wanted = list(zip_longest(*(trie.paths[index] for index in also)))
         found: dict[int, float] = {}
@@ -53,8 +55,8 @@ class Reading:
             scores = scores[parents] + log_probs[parents, trie.words[children]] + trie.shares[children]
             keep = np.zeros(len(children), np.bool_)
             keep[_best(scores, beam)] = True
-            if 0 < beam <= len(found):
-                keep &= scores > sorted(found.values())[-beam]
+            if len(found) >= count:
+                keep &= scores > sorted(found.values())[-count]
             if wanted:
                 keep[children.searchsorted([node for node in wanted.pop(0) if node is not None])] = True
             nodes, rows, scores = children[keep], parents[keep], scores[keep]
