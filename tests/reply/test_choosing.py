@@ -19,7 +19,7 @@ def pick(replies, *, decision=0.0, popularity=None, **method):
         bank=nothing,
         recalled=nothing,
         experience=0,
-        channel_experience=0,
+        familiarity=0,
     )
     reading = Reading(nothing, nothing, decision, 0.0)
     return [phrases[at] for at in choose(shortlist, np.array(chances), phrases, reading, Method(**method))]

@@ -25,6 +25,8 @@ def found(answer, question="hello", asker="U1"):
         ("Maria, on it", "on it"),
         ("> can you do it?\non it", "on it"),
         ("+1", "+1"),
+        ("**LOL**", "LOL"),
+        ("sure:", "sure"),
         ("nice <3", "nice <3"),
     ],
 )
@@ -52,6 +54,7 @@ def test_a_name_that_is_also_a_word_stays_a_word():
         "ask priya",
         "maybe @priya?",
         "Thanks Will",
+        "well",
         "thanks Zebedee",
         "fine\0",
         "try #support",

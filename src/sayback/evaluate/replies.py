@@ -48,7 +48,7 @@ def evaluate_replies(
         raise SaybackError("The published method is an LSTM, and this history is too small to train one.")
     replier = Replier(outcome.models, outcome.memory, embed=outcome.vectors, progress=progress)
     replier.review(history.reviews)
-    judge = _Judge(replier, {"published": PUBLISHED} if options.bare else contenders(outcome), caution)
+    scorer = _Scorer(replier, {"published": PUBLISHED} if options.bare else contenders(outcome), caution)
 
     everything = list(exchanges(history.messages))
     future = everything[first:]
@@ -59,19 +59,19 @@ def evaluate_replies(
     answered = answered_briefly(future)
     for at, exchange in enumerate(progress.track(future, "Replaying the test period")):
         if at in asked:
-            judge.ask(exchange, got_short_reply=exchange.message.key in answered)
+            scorer.ask(exchange, got_short_reply=exchange.message.key in answered)
         replier.learn(exchange)
-    sections = judge.sections(training.seed)
+    sections = scorer.sections(training.seed)
     known = [*past.interactions, *chain.from_iterable(map(interactions_of, everything[:first]))]
     later = [each for each in history.interactions if each.time]  # Known links are not counted again.
     later += chain.from_iterable(map(interactions_of, future))
     links = link_prediction(known, later, seed=training.seed, progress=progress)
     return Report(
-        trained_on=first, tested_on=len(asked), sections=sections, links=links, predictions=judge.predictions
+        trained_on=first, tested_on=len(asked), sections=sections, links=links, predictions=scorer.predictions
     )
 
 
-class _Judge:
+class _Scorer:
     def __init__(self, replier: Replier, methods: dict[str, Contender], caution: float) -> None:
         self._replier, self._methods, self._caution = replier, methods, caution
         habits = replier.memory.habits

@@ -51,7 +51,7 @@ def beliefs(shortlist: Shortlist, weights: Weights, reading: Reading, method: Me
 def _with_bank(chances: Floats, shortlist: Shortlist, reading: Reading) -> Floats:
     wording = chances / np.maximum(np.bincount(shortlist.intents, chances)[shortlist.intents], 1e-300)
     bank = shortlist.bank * wording
-    experience = shortlist.experience + shortlist.channel_experience
+    experience = shortlist.familiarity
     say = float(np.interp(experience / (experience + _REGULAR), (0, 1), _BANK_SAY))
     say *= float(np.interp(reading.clarity, (0.2, 0.45), (0, 1)))
     return (1 - say) * chances + say * bank / max(float(bank.sum()), 1e-300)

@@ -37,7 +37,7 @@ class Shortlist:
     bank: Floats
     recalled: Floats
     experience: int
-    channel_experience: int
+    familiarity: float
 
     def chances(self, weights: Weights) -> Floats:
         return softmax(weighted_sum(self.signals, weights)) if len(self.rows) else np.zeros(0)
@@ -83,7 +83,8 @@ class Ranker:
         for intent in np.argsort(-bank)[:_BANK_INTENTS]:
             if bank[intent] > 0.02 and not bare:
                 rows += self._offerable(question, order[columns.intents[order] == intent], 2)
-        if found := self._search(question, list(dict.fromkeys(rows))):
+        # The LSTM scores a reply together with its end, which says little about an opener.
+        if found := self._search(question, list(dict.fromkeys(rows))) if kind == Kind.REPLY else None:
             best = np.array(sorted(found, key=found.__getitem__, reverse=True))
             rows += self._best(question, best[suitable[best]], _BEAM)
             _take_scores(signals, {row: found[row] for row in rows if row in found})
@@ -96,7 +97,7 @@ class Ranker:
             bank=bank[columns.intents[chosen]],
             recalled=evidence.recalled[chosen],
             experience=evidence.experience,
-            channel_experience=evidence.channel_experience,
+            familiarity=evidence.familiarity,
         )
 
     def may_offer(self, row: int, question: Question) -> bool:

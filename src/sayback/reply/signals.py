@@ -12,6 +12,7 @@ from sayback.reply.precedents import KEPT
 from sayback.reply.question import Question
 from sayback.reply.wording import Kind, phrase_of
 
+_COMMUNITY_SAY = 0.01
 _COMMUNITY_USES = 30_000
 # Openers are much like whole replies, so they lend them some weight.
 _OPENER = 0.2
@@ -23,9 +24,9 @@ class Evidence:
     # Whether the user has written each reply, and whether they have to this recipient.
     written: Bools
     written_to: Bools
-    # How many replies the user, and the channel, have on record.
+    # How many replies the user has on record, and how many speak for this conversation in all.
     experience: int
-    channel_experience: int
+    familiarity: float
     # How far like messages agree on each reply, from 0 to 1.
     recalled: Floats
 
@@ -91,12 +92,17 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
         "formal": columns.formal * float(bool(question.scene.subject)),
         "ever_written": ever_written.astype(np.float64),
     }
+    # A message with no channel and from nobody known may have been pasted in from anywhere.
+    people = (question.user, *(turn.author for turn in question.scene.turns))
+    is_within = bool(question.scene.channel) or any(
+        person and memory.names.knows(person) for person in people
+    )
     return Evidence(
         signals=signals,
         written=ever_written,
         written_to=habits.count(written_to[Column.PHRASE], columns.phrases) > 0,
         experience=len(own_answers),
-        channel_experience=len(here),
+        familiarity=len(own_answers) + len(here) + _COMMUNITY_SAY * len(recent) * is_within,
         recalled=recalled / (recalled.sum() + 1),
     )
 

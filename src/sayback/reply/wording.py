@@ -41,6 +41,12 @@ _SPECIFIC = regex.compile(
     regex.IGNORECASE,
 )
 _CAPITALISED_WITHIN = regex.compile(r"(?<=[\p{L},] )\p{Lu}\p{Ll}+")
+# Marks of emphasis, which would show as typed, and a comma or colon that leads nowhere.
+_LITTER = regex.compile(r"(?<![:;*])\*+(?=\w)|(?<=[\w!.])\*+|(?<=\w\w|\+1)[,:]\Z")
+# People send these, but only as the start of a thought that the next message finishes.
+_UNFINISHED = regex.compile(
+    r"(?:ok |yeah |yes )?(?:well|so|and|but|also|then|or|because|actually|i mean|like|um+)"
+)
 _CONTROL = regex.compile(r"\p{Cc}")
 _TALKED_ABOUT = regex.compile(r"\{name\}(?:['’]| \p{L})|\b(?:ask|cc|ping|to|with|by|is) @?\{")
 _VOCATIVE = regex.compile(
@@ -138,7 +144,7 @@ def first_clause(text: str) -> str:
 
 
 def _wording(kind: Kind, text: str) -> Wording:
-    return Wording(kind, _SPACES.sub(" ", text).removesuffix(","), phrase_of(text))
+    return Wording(kind, _LITTER.sub("", _SPACES.sub(" ", text)), phrase_of(text))
 
 
 def _opener(text: str) -> str | None:
@@ -161,6 +167,8 @@ def _is_reusable(wording: Wording, exchange: Exchange, names: Names) -> bool:
         return False
     if wording.phrase in stock_phrases():
         return _CONTROL.search(text) is None
+    if _UNFINISHED.fullmatch(wording.phrase):
+        return False
     if len(text) > _MOST_CHARACTERS or _SPECIFIC.search(text) or may_hold_secret(exchange):
         return False
     vocative = _VOCATIVE.search(text)

@@ -12,9 +12,9 @@ from sayback.training.network import FeedForward, Inputs, fit, repeatable
 from sayback.training.vectors import Vectors
 
 _FEWEST_PER_CLASS = 300
-_MOST_PER_CLASS = 25_000
+_MOST_PER_CLASS = 40_000
 _LAYERS = (128, 64, 32, 1)
-_EPOCHS = 5
+_EPOCHS = 4
 
 
 def train_trigger(
