@@ -144,6 +144,11 @@ class Privacy:
     def is_open(self, channel: str) -> bool:
         return channel in self._rooms and self._rooms[channel].is_open
 
+    def joined(self, user: str | None, channel: str | None) -> str | None:
+        """The channel, if the user is one of its members. Only then may its names for people be used."""
+        room = self._rooms.get(channel or "")
+        return channel if room and user in room.members else None
+
     def is_guest(self, person: str) -> bool:
         return person in self._guests
 

@@ -13,6 +13,8 @@ class Scene:
     channel: str | None = None
     to: tuple[str, ...] = ()
     turns: tuple[Turn, ...] = ()
+    # The authors of any turns before those. They will read what is written too.
+    present: frozenset[str] = frozenset()
 
     def __hash__(self) -> int:  # A turn may be a whole message, which has no hash.
         return hash((self.user, self.channel, self.to, *(turn.text for turn in self.turns)))

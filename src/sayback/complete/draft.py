@@ -41,7 +41,8 @@ class Draft:
         self.scene, self._memory, self._tuning = scene, memory, tuning
         self.vocabulary = memory.corpus.vocabulary
         self.view = memory.view(scene)
-        self.screen = Screen(scene, self.vocabulary, memory.names)
+        where = memory.privacy.joined(scene.user, scene.channel)
+        self.screen = Screen(scene, self.vocabulary, memory.names, where=where)
         self.speller = Speller(memory.corpus, self.view, self.screen)
         # For the word being typed: what each of its keys showed.
         self._shown_for: object = None

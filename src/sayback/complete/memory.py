@@ -49,7 +49,7 @@ class Memory:
 
     def spellings_of(self, exchange: Exchange) -> list[str]:
         message = exchange.message
-        found = split(said(message, exchange.context))[:_MOST_WORDS] if message.learn else []
+        found = split(said(exchange))[:_MOST_WORDS] if message.learn else []
         if not self._removed:
             return found
         return [REMOVED if self.is_removed(key_of(each), message.author) else each for each in found]
@@ -87,7 +87,7 @@ class Memory:
 
     def view(self, scene: Scene) -> View:
         user, channel = scene.user, scene.channel
-        present = [turn.author for turn in scene.turns if turn.author]
+        present = {*scene.present, *(turn.author for turn in scene.turns if turn.author)}
         occasion = self.privacy.occasion(user, channel, scene.to, present)
         contacts = [self.contact(user, channel, scene.to)]
         if not occasion.everyone:  # What they wrote here before anyone answered was for the same people.

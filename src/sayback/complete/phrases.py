@@ -39,7 +39,8 @@ def extend(draft: Draft, head: Head, first: Step, names: Names, *, threshold: fl
     shown = {folded(each) for each in (*screen.spellings, *screen.name_spellings.values(), *head.spellings)}
     for at, step in enumerate(steps):
         usual = draft.speller.usual(step.word, head)
-        if not (draft.may_offer(step.word) and may_guess(usual, shown, names)):
+        is_new_name = screen.key(step.word) not in shown and draft.speller.may_be_name(step.word)
+        if is_new_name or not (draft.may_offer(step.word) and may_guess(usual, shown, names)):
             del steps[at:]
             break
     return steps if len(steps) > 1 and not is_delicate(shown) else []

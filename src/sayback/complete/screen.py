@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -13,8 +12,10 @@ from sayback.complete.vocabulary import EDGE_ID, Vocabulary
 from sayback.complete.words import EDGE, folded, is_offerable, key_of, split
 from sayback.message import Turn
 from sayback.social.names import Names
+from sayback.social.pairs import Exchange
+from sayback.text.bare_secrets import follows_request
 from sayback.text.prepare import own_words
-from sayback.text.secrets import asks_for_secret, has_secret
+from sayback.text.secrets import has_secret
 from sayback.text.tokens import SECRET
 
 MOST_TURNS = 5
@@ -23,26 +24,25 @@ SCREEN_SCOPES = ("messages", "draft")
 _MOST_CHARACTERS = 2_000
 _MOST_PEOPLE = 20
 
-# Each message is read again as the context of the next few.
-_asks_for_secret = lru_cache(maxsize=256)(asks_for_secret)
+
+def said(exchange: Exchange) -> str:
+    return SECRET if exchange.may_hold_secret else own_words(exchange.message.text)
 
 
-def said(turn: Turn, before: Sequence[Turn]) -> str:
-    """A turn's own words. The answer to "what's the password?" has no label to find it by."""
-    if any(_asks_for_secret(earlier.text) for earlier in before[-3:]):
-        return SECRET
-    return own_words(turn.text)
+def _shown(turn: Turn, before: Sequence[Turn]) -> str:
+    return SECRET if follows_request(before) else own_words(turn.text)
 
 
 class Screen:
     """Words that the vocabulary lacks are numbered on from its end, for this request alone."""
 
-    def __init__(self, scene: Scene, vocabulary: Vocabulary, names: Names) -> None:
+    def __init__(self, scene: Scene, vocabulary: Vocabulary, names: Names, *, where: str | None) -> None:
+        """`where` is the channel whose own names for people may be used."""
         self._vocabulary = vocabulary
         self.extra: dict[str, int] = {}
         turns = scene.turns
         self.turns = [
-            (turns[at].author, said(turns[at], turns[:at])[-_MOST_CHARACTERS:])
+            (turns[at].author, _shown(turns[at], turns[:at])[-_MOST_CHARACTERS:])
             for at in range(len(turns))[-MOST_TURNS:]
         ]
         subjects = {own_words(turn.subject)[:_MOST_CHARACTERS] for turn in turns[-1:] if turn.subject}
@@ -50,7 +50,7 @@ class Screen:
         for text in (*subjects, *(text for _, text in self.turns)):
             self.spellings += [*split(text), EDGE]
         self.words = self.number(self.spellings)
-        called = self._names(scene, names)
+        called = self._names(scene, names, where)
         self.name_spellings = dict(zip(self.number(called), called, strict=True))
         self.names = _counted([self.number(called)])
         self._following = _followers(self.words)
@@ -86,14 +86,14 @@ class Screen:
         found = [word for key, word in self.extra.items() if key.startswith(prefix) and is_offerable(key)]
         return np.array(found, np.intp)
 
-    def _names(self, scene: Scene, names: Names) -> list[str]:
+    def _names(self, scene: Scene, names: Names, where: str | None) -> list[str]:
         """Those addressed count twice, as does the last to speak."""
         speakers = [author for author, _ in reversed(self.turns) if author and author != scene.user]
         addressed = [person for person in scene.to[:_MOST_PEOPLE] if person != scene.user]
         found = []
         for person in (*addressed, *addressed, *speakers[:1], *dict.fromkeys(speakers)):
-            handle = names.to_mention(person, scene.channel) or ("" if "@" in person else person)
-            called = [name for name in [names.to_call(person, scene.channel)] if name]
+            handle = names.to_mention(person, where) or ("" if "@" in person else person)
+            called = [name for name in [names.to_call(person, where)] if name]
             found += [name for name in (*split(f"@{handle}")[:1], *called) if is_offerable(folded(name))]
         return [name for name in found if not name.lstrip("@").isdecimal() and not has_secret(name[1:])]
 

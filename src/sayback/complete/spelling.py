@@ -6,6 +6,7 @@ from sayback.arrays import Ints
 from sayback.complete.corpus import Corpus
 from sayback.complete.screen import Screen
 from sayback.complete.view import View
+from sayback.complete.vocabulary import dictionary
 from sayback.complete.words import EDGE, Head, ends_sentence
 
 _MOST_USES = 9
@@ -25,7 +26,7 @@ class Speller:
         wants_capital = typed[0].isupper() if typed else self._wants_capital(head.spellings)
         if wants_capital and spelling.islower() and spelling[0].isalpha():
             spelling = spelling[0].upper() + spelling[1:]
-        if len(typed) > 1 and typed.isupper() and not spelling.startswith(typed):
+        if sum(map(str.isupper, typed)) > 1 and typed.isupper() and not spelling.startswith(typed):
             spelling = spelling.upper()
         if "'" in spelling or "’" in spelling:
             text = head.text + typed
@@ -49,6 +50,12 @@ class Speller:
                 or (key.capitalize() if key.partition("'")[0] == "i" else key)
             )
         return self._usual[word]
+
+    def may_be_name(self, word: int) -> bool:
+        """An unknown word that has only been seen with a capital, if only at a sentence's start."""
+        uses = self._uses_at(self._view.uses(word, _MOST_USES))
+        is_capitalised = bool(uses) and all(each[0].isupper() for _, each in uses)
+        return is_capitalised and self._screen.key(word) not in dictionary()
 
     def _wants_capital(self, spellings: list[str]) -> bool:
         if not spellings:

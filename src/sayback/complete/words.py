@@ -27,6 +27,7 @@ _UNFINISHED = regex.compile(
     rf"(?r)(?:(?<![\w@])@[\w.-]*|(?<!\S):[a-z][\w+-]+|{_LETTER}+(?:['’]{_LETTER}+)*['’]?)\Z"
 )
 _OFFERABLE = regex.compile(rf"[\p{{L}}\p{{N}}]|@\w|:\w|{EMOJI}|{EMOTICON}")
+_LONG_NUMBER = regex.compile(r"\d(?:[.-]?\d){6}")
 _UNSPACED = regex.compile(f"[{_NO_SPACES}]")
 _DECORATION = regex.compile(r"[\ufe0f\p{Emoji_Modifier}]")
 _SENTENCE_ENDS = frozenset([EDGE, *".!?。！？।"])
@@ -47,7 +48,13 @@ def located(cleaned: str) -> list[tuple[int, str]]:
 
 def split(cleaned: str) -> list[str]:
     """The tokens of a text that `own_words` has cleaned, as they were written."""
-    return [token if len(token) <= LONGEST_WORD else REMOVED for token in _TOKEN.findall(cleaned)]
+    return [REMOVED if _is_unfit(token) else token for token in _TOKEN.findall(cleaned)]
+
+
+def _is_unfit(token: str) -> bool:
+    """Too long, or a phone number run together with a letter or an @."""
+    is_mixed = not (token.isalpha() or token.isdecimal())
+    return len(token) > LONGEST_WORD or (is_mixed and _LONG_NUMBER.search(token) is not None)
 
 
 def key_of(spelling: str) -> str:

@@ -60,7 +60,7 @@ def evaluate_completion(
     future = list(exchanges(history.messages))[first:]
     for exchange in tested(learner, future, min(options.limit, MOST_TYPED), progress):
         logs += log_chances(Draft(scene_of(exchange), learner.memory, tuning), scored_tokens(exchange), known)
-        if len(text := said(exchange.message, exchange.context)) <= _LONGEST_TYPED:
+        if len(text := said(exchange)) <= _LONGEST_TYPED:
             for name, completer in completers.items():
                 tallies[name].append(_type(completer, text, scene_of(exchange)))
     words = sum(each["words"] for each in tallies["lite"])
@@ -85,7 +85,7 @@ def words_learned(learner: Learner) -> Bools:
 
 
 def scored_tokens(exchange: Exchange) -> list[str]:
-    return split(said(exchange.message, exchange.context))[:_LONGEST_SCORED]
+    return split(said(exchange))[:_LONGEST_SCORED]
 
 
 def log_chances(draft: Draft, spellings: list[str], known: Bools) -> Iterator[float]:

@@ -171,7 +171,14 @@ class Sayback:
         """
         text = Turn(text=text).text  # A draft has the limits of any message.
         turns = (Turn(text=messages),) if isinstance(messages, str) else tuple(messages[-_TURNS_READ:])
-        scene = Scene(user=user, channel=channel, to=(to,) if isinstance(to, str) else tuple(to), turns=turns)
+        present = frozenset(() if isinstance(messages, str) else (t.author for t in messages if t.author))
+        scene = Scene(
+            present=present,
+            user=user,
+            channel=channel,
+            to=(to,) if isinstance(to, str) else tuple(to),
+            turns=turns,
+        )
         settings = self.settings
         model = self._language_model.get(lite=settings.lite)
         with self._follower.completing() as completer:

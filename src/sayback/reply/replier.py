@@ -110,7 +110,7 @@ class Replier:
         if not scene.has_words or (language != "en" and self.models.encoder == ENGLISH):
             reading = Reading(0 * reading.situations, 0 * reading.intents, decision=0.0, clarity=0.0)
         others = (turn.author for turn in reversed(scene.turns) if turn.author != user)
-        present = [turn.author for turn in scene.turns if turn.author]
+        present = [turn.author for turn in turns if turn.author]
         return Question(
             scene=scene,
             bags=scene.bags(),
@@ -204,12 +204,9 @@ class Replier:
         return Kind.OPENER if share < _WORDY and question.reading.clarity < _CLEAR else Kind.REPLY
 
     def _written(self, question: Question, choice: Choice, kind: Kind) -> list[Suggestion]:
+        where = self.memory.privacy.joined(question.user, question.scene.channel)
         voice = Voice(
-            self.memory,
-            question.user,
-            question.recipient,
-            question.scene.channel,
-            formal=bool(question.scene.subject),
+            self.memory, question.user, question.recipient, where, formal=bool(question.scene.subject)
         )
         return [
             Suggestion(

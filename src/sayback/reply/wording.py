@@ -13,7 +13,6 @@ from sayback.social.names import Names
 from sayback.social.pairs import Exchange
 from sayback.text.emoji import show_emoji
 from sayback.text.prepare import mentioned, prepare, sentences
-from sayback.text.secrets import asks_for_secret
 from sayback.text.tokens import CODE, LINK, NAME, words
 
 SHORT = 8
@@ -100,11 +99,6 @@ def said_in(exchange: Exchange, names: Names) -> str:
     return with_name_slot(exchange.message.text, _addressees(exchange), names)
 
 
-def may_hold_secret(exchange: Exchange) -> bool:
-    """The answer to "what's the password?" has no label to find it by."""
-    return any(asks_for_secret(turn.text) for turn in exchange.context[-3:])
-
-
 def reaction_of(name: str) -> Wording | None:
     """Only standard emoji: a workspace's own can be named anything, and show as text elsewhere."""
     emoji = name if _EMOJI.fullmatch(name) else show_emoji(f":{name.strip(':')}:")
@@ -169,7 +163,7 @@ def _is_reusable(wording: Wording, exchange: Exchange, names: Names) -> bool:
         return _CONTROL.search(text) is None
     if _UNFINISHED.fullmatch(wording.phrase):
         return False
-    if len(text) > _MOST_CHARACTERS or _SPECIFIC.search(text) or may_hold_secret(exchange):
+    if len(text) > _MOST_CHARACTERS or _SPECIFIC.search(text) or exchange.may_hold_secret:
         return False
     vocative = _VOCATIVE.search(text)
     if vocative and vocative[1] and vocative[1].istitle() and vocative[1].lower() not in _stock_words():

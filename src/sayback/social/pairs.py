@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from sayback.message import Message
+from sayback.text.bare_secrets import follows_request
 
 CONTEXT_TURNS = 5
 LOOK_BACK = 20
@@ -33,6 +34,10 @@ class Exchange:
     def on_screen(self) -> tuple[Message, ...]:
         """The conversation as the next person finds it."""
         return (*self.context, *self.since, self.message)[-CONTEXT_TURNS:]
+
+    @property
+    def may_hold_secret(self) -> bool:
+        return follows_request(self.context) or follows_request(self.since)
 
     @property
     def parent(self) -> Message | None:

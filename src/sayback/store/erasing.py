@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, select, update
 from sayback.errors import SaybackError
 from sayback.events import Erasure, Feedback, Shown
 from sayback.message import Message
-from sayback.store import participants
+from sayback.store import answers, participants
 from sayback.store.forgotten import Forgotten
 from sayback.store.live import SET_MESSAGE, SET_RECORD, Writer
 from sayback.store.queries import IS_LIVE, row_columns
@@ -28,8 +28,10 @@ def erase(connection: Connection, erasure: Erasure) -> int:
     covered = _covered(erasure)
     forgotten = Forgotten([erasure])
     _erase_echoes(connection, covered)
-    bodies = connection.execute(select(messages.c.channel, messages.c.body).where(covered, IS_LIVE))
-    participants.keep(connection, participants.lost((channel, body, None) for channel, body in bodies))
+    going = select(messages.c.seq, messages.c.channel, messages.c.body).where(covered, IS_LIVE)
+    rows = connection.execute(going).all()
+    participants.keep(connection, participants.lost((channel, body, None) for _, channel, body in rows))
+    answers.shield(connection, ((seq, body, None) for seq, _, body in rows))
     # The keys stay, to refuse a later copy that does not name its author.
     count = connection.execute(update(messages).where(covered, IS_LIVE).values(_EMPTIED)).rowcount
     if erasure.user:

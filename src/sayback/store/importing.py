@@ -8,7 +8,7 @@ from itertools import groupby
 from sqlalchemy import Connection, Text, case, cast, exists, func, insert, select, update
 
 from sayback.events import Interaction, Record
-from sayback.store import participants, queries, staging
+from sayback.store import answers, participants, queries, staging
 from sayback.store.database import reading, writing
 from sayback.store.live import PROFILES, Writer
 from sayback.store.merge import LOGGED, Changes
@@ -91,10 +91,11 @@ def _publish_revisions(connection: Connection) -> None:
     differs = revised.c.body.is_distinct_from(messages.c.body)
     differs |= revised.c.stamps.is_distinct_from(messages.c.stamps)
     values = {field: revised.c[field] for field in MessageRow._fields if field not in ("channel", "id")}
-    bodies = select(messages.c.channel, messages.c.body, revised.c.body)
-    changes = connection.execute(bodies.where(messages.c.seq == revised.c.seq, differs))
-    participants.keep(connection, participants.lost(changes))
+    bodies = select(messages.c.seq, messages.c.channel, messages.c.body, revised.c.body)
+    changes = connection.execute(bodies.where(messages.c.seq == revised.c.seq, differs)).all()
     connection.execute(update(messages).where(messages.c.seq == revised.c.seq, differs).values(values))
+    participants.keep(connection, participants.lost((channel, old, new) for _, channel, old, new in changes))
+    answers.shield(connection, ((seq, old, new) for seq, _, old, new in changes))
     position = queries.position(connection) + func.row_number().over(order_by=[revised.c.at, revised.c.seq])
     kind = case(LOGGED, value=revised.c.outcome)
     entries = select(position, kind, revised.c.seq).where(revised.c.outcome.in_(list(LOGGED)))

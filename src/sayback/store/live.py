@@ -10,7 +10,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from sayback.events import Channel, Interaction, Person
-from sayback.store import participants, queries
+from sayback.store import answers, participants, queries
 from sayback.store.merge import LOGGED, Changes, Stamped, merge_messages, merge_profiles, outcome
 from sayback.store.rows import (
     COUNTABLE,
@@ -120,6 +120,7 @@ class Writer:
         if merged != held:
             self._connection.execute(SET_MESSAGE, {"target": seq, **merged._asdict()})
             participants.keep(self._connection, participants.lost([(held.channel, held.body, merged.body)]))
+            answers.shield(self._connection, [(seq, held.body, merged.body)])
         result = outcome(held, merged)
         if result in LOGGED:
             self._log(LOGGED[result], seq)

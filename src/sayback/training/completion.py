@@ -130,7 +130,7 @@ def scene_of(exchange: Exchange) -> Scene:
 
 
 def targets_of(draft: Draft, exchange: Exchange) -> list[Target]:
-    text = said(exchange.message, exchange.context)[:1_000]
+    text = said(exchange)[:1_000]
     found = located(text)
     spellings = [spelling for _, spelling in found]
     words = [EDGE_ID, *draft.screen.number(spellings)]
@@ -142,7 +142,7 @@ def targets_of(draft: Draft, exchange: Exchange) -> list[Target]:
 
 
 def _gate_cases(draft: Draft, exchange: Exchange) -> Iterator[GateCase]:
-    spellings = [spelling for _, spelling in located(said(exchange.message, exchange.context)[:1_000])]
+    spellings = [spelling for _, spelling in located(said(exchange)[:1_000])]
     words = [EDGE_ID, *draft.screen.number(spellings), EDGE_ID] if spellings else []
     for at in range(1, min(len(words), _WORDS_PER_MESSAGE)):
         evidence = draft.evidence(words[:at])

@@ -12,7 +12,7 @@ from sayback.progress import Progress
 from sayback.reply.memory import Memory
 from sayback.reply.scene import Scene
 from sayback.reply.trigger import trigger_numbers
-from sayback.reply.wording import Wording, is_short, may_hold_secret, phrase_of, stock_phrases
+from sayback.reply.wording import Wording, is_short, phrase_of, stock_phrases
 from sayback.social.pairs import Exchange, exchanges
 from sayback.text.prepare import prepare
 from sayback.text.tokens import SECRET
@@ -95,7 +95,7 @@ def _period(lessons: list[Lesson], memory: Memory, history: History) -> Period:
 def _without_bare_secrets(messages: list[Message]) -> list[Message]:
     def masked(exchange: Exchange) -> Message:
         message = exchange.message
-        if len(message.text) > 100 or not may_hold_secret(exchange):
+        if len(message.text) > 100 or not exchange.may_hold_secret:
             return message
         return message if phrase_of(message.text) in stock_phrases() else replace(message, text=SECRET)
 
