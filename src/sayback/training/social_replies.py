@@ -26,7 +26,7 @@ from sayback.training.soc2seq import (
 )
 
 # Each optimizer needs a learning rate of its own.
-_RATES = {"adam": 0.006, "adagrad": 0.1, "sgd": 1.0}
+_RATES = {"adam": 0.006, "adagrad": 0.5, "sgd": 1.0}
 
 
 def graphs_of(period: Period, *, only_public: bool = False) -> Graphs:
