@@ -114,10 +114,10 @@ def create_app(sayback: Sayback) -> FastAPI:
     def fail(request: Request, error: SaybackError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 503)
 
-    @app.post("/v1/suggest")
-    def suggest(body: SuggestRequest) -> Suggestions:
+    @app.post("/v1/suggest", response_model=Suggestions)
+    def suggest(body: SuggestRequest) -> Response:
         """Up to three replies to the last message. Asking stores nothing."""
-        return sayback.suggest(
+        answer = sayback.suggest(
             body.messages,
             user=body.user,
             channel=body.channel,
@@ -125,6 +125,7 @@ def create_app(sayback: Sayback) -> FastAPI:
             location=body.location or (),
             always=bool(body.always),
         )
+        return _as_json(answer)
 
     @app.post("/v1/complete", response_model=Completions)
     def complete(body: CompleteRequest) -> Response:
@@ -132,8 +133,7 @@ def create_app(sayback: Sayback) -> FastAPI:
         answer = sayback.complete(
             body.text, user=body.user, channel=body.channel, to=body.to or (), messages=body.messages or ()
         )
-        # This runs for every key, and FastAPI would check the answer on a second trip to its thread pool.
-        return Response(to_json(answer), media_type="application/json")
+        return _as_json(answer)
 
     @app.post("/v1/messages")
     def add_messages(body: Messages) -> Changes:
@@ -173,6 +173,11 @@ def create_app(sayback: Sayback) -> FastAPI:
         return Status()
 
     return app
+
+
+def _as_json(answer: object) -> Response:
+    """Given the object itself, FastAPI would check it on a second trip to its thread pool."""
+    return Response(to_json(answer), media_type="application/json")
 
 
 def serve(sayback: Sayback, port: int) -> None:

@@ -75,7 +75,7 @@ class Ranker:
         # The matcher stands in for the LSTM wherever that has no score.
         signals = evidence.signals | {"matcher": matched, "soc2seq": matched.copy()}
         suitable = self._suitable(question, evidence, profanity)
-        order = np.argsort(-weighted_sum(signals, RANKING), kind="stable")
+        order = np.argsort(-weighted_sum(signals, RANKING))
         order = order[suitable[order]]
         bank = bank_intents(question, len(columns.intent_names))
 
