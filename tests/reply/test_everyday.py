@@ -85,3 +85,9 @@ def test_mail_is_answered_formally(sayback):
     formal = {intent.formal for intent in load_bank().intents.values()}
     answer = sayback.suggest([Turn(text=f"Dear Sam,\n\n{text}\n\nKind regards,\nAlex", subject="Contract")])
     assert {suggestion.text for suggestion in answer.suggestions} <= formal and answer.show
+
+
+@pytest.mark.parametrize("text", ["How can I help you?", "Hello. What day was your appointment on?"])
+def test_yes_is_no_answer_to_an_open_question(trained, text):
+    intents = {each.intent for each in trained.suggest(text, user="omar", always=True).suggestions}
+    assert len(intents) == 3 and intents.isdisjoint({"yes", "no", "yes-please", "no-thanks"})

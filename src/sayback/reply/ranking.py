@@ -23,6 +23,7 @@ _BEAM = 16
 _FOUND = 5
 _RESTRICTED_BEAM = 4
 DECISION = 0.5
+_YES_OR_NO = ("yes", "no", "yes-please", "no-thanks")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -112,6 +113,8 @@ class Ranker:
         theirs = np.where(columns.personal, evidence.written_to, evidence.written | columns.shared)
         clean = ~columns.profane | profanity
         suitable: Bools = columns.allowed & theirs & clean & self._catalogue.speaking(question.language)
+        if question.scene.is_open_question:
+            suitable &= ~np.isin(columns.intents, [columns.intent_names.index(name) for name in _YES_OR_NO])
         return suitable
 
     def _best(self, question: Question, order: Ints, count: int) -> list[int]:

@@ -1,6 +1,7 @@
 """A conversation as the networks read it: hashed words by field, and its shape as numbers."""
 
 import math
+import re
 import unicodedata
 import zlib
 from collections.abc import Sequence
@@ -17,6 +18,12 @@ BUCKETS = 2**16
 FIELDS = ("body", "subject", "sender's earlier turns", "the other side's turn", "headers")
 _FIELD_TOKENS = 40
 _AFTERTHOUGHT_WORDS = 5
+_QUESTION = re.compile(r"[^.!?\n]+(?=\?)")
+# "How about Friday?" and "Why don't we wait?" are proposals, and "When you go, can you ...?" is a request.
+_OPEN = re.compile(
+    r"\s*(?:what|when|where|who|which|why|how)\b(?! about| if| not| don't| do you say)(?!.*(?:,|sound))",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +70,12 @@ class Scene:
     @property
     def has_words(self) -> bool:
         return any(map(str.isalnum, "".join(self.run[-2:]) or self.subject))
+
+    @property
+    def is_open_question(self) -> bool:
+        """Whether all that the last turn asks is what, when, how and the like, to which "yes" is no answer."""
+        asked = _QUESTION.findall(self.texts[-1][-300:])
+        return bool(asked) and all(map(_OPEN.match, asked))
 
     def bags(self) -> list[list[int]]:
         """Hashed unigrams and bigrams, one list for each of `FIELDS`."""

@@ -50,6 +50,7 @@ _SPELLINGS = {
         "thanks": "thx thanx thnx thnks thks tks ty tysm tyvm thankyou",
         "ok": "okay okey oki okie k",
         "yeah": "yea yeh",
+        "nope": "nop",
         "please": "pls plz",
         "you": "u",
         "can not": "can't cant cannot",
