@@ -73,7 +73,7 @@ class Scene:
 
     @property
     def is_open_question(self) -> bool:
-        """Whether all that the last turn asks is what, when, how and the like, to which "yes" is no answer."""
+        """Whether the last turn asks only what, when, how and the like, to which "yes" is no answer."""
         asked = _QUESTION.findall(self.texts[-1][-300:])
         return bool(asked) and all(map(_OPEN.match, asked))
 
