@@ -37,6 +37,7 @@ class Columns:
     personal: Bools
     profane: Bools
     formal: Bools
+    plain: Bools
 
 
 SIGNS: dict[Polarity, int] = {"positive": 1, "negative": -1, "neutral": 0}
@@ -96,6 +97,7 @@ class Catalogue:
             shared=np.array([r.shared or r.phrase in decisions.approved for r in responses]),
             personal=np.array([response.personal for response in responses]),
             profane=np.array([response.profane for response in responses]),
+            plain=np.array([response.stock == 0 for response in responses]),
             formal=np.array([response.formal for response in responses]),
         )
 

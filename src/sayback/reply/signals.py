@@ -87,16 +87,14 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
     }
     signals: dict[str, Floats] = {name: np.log(ratio) for name, ratio in ratios.items()}
     signals |= _on_screen(question, catalogue)
+    is_within = bool(len(own)) or _is_within(question, memory)
+    # Mail wants the formal wording, and a stranger the plain one rather than this community's favourite.
+    register = columns.formal if question.scene.subject else columns.plain & (not is_within)
     signals |= {
         "length": columns.lengths,
-        "formal": columns.formal * float(bool(question.scene.subject)),
+        "register": register.astype(np.float64),
         "ever_written": ever_written.astype(np.float64),
     }
-    # A message with no channel and from nobody known may have been pasted in from anywhere.
-    people = (question.user, *(turn.author for turn in question.scene.turns))
-    is_within = bool(question.scene.channel) or any(
-        person and memory.names.knows(person) for person in people
-    )
     return Evidence(
         signals=signals,
         written=ever_written,
@@ -112,6 +110,12 @@ def bank_intents(question: Question, intents: int) -> Floats:
     chances = np.zeros(intents)
     chances[: len(question.reading.intents)] = question.reading.intents
     return chances
+
+
+def _is_within(question: Question, memory: Memory) -> bool:
+    """A message with no channel and from nobody known may have been pasted in from anywhere."""
+    people = (question.user, *(turn.author for turn in question.scene.turns))
+    return bool(question.scene.channel) or any(memory.names.knows(person) for person in people if person)
 
 
 def _bank_ratios(question: Question, columns: Columns, usual: Floats, usual_intent: Floats) -> Floats:

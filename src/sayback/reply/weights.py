@@ -10,7 +10,7 @@ Weights = Mapping[str, float]
 RANKING: Weights = {
     "popularity": 1.0,
     "length": 0.0,
-    "formal": 2.5,
+    "register": 2.5,
     "matcher": 0.5,
     "soc2seq": 0.4,
     "bank": 0.6,
