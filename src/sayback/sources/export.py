@@ -1,8 +1,9 @@
 """The interface that every format's reader keeps to."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import Literal, Protocol
 
 from sayback.events import Channel, Interaction, Person
 from sayback.message import Message
@@ -18,7 +19,29 @@ class Skipped:
     where: str
 
 
-Found = Message | Channel | Person | Interaction | Skipped
+@dataclass(frozen=True, slots=True)
+class Owner:
+    """An id of the person whose export this is. `evidence` ends the sentence "Taken as you because ..."."""
+
+    person: str
+    evidence: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReadOptions:
+    """What an export cannot always say of itself."""
+
+    # Everyone in the community may read it, as with a mailing list's archive.
+    public: bool = False
+    # Settles dates such as 03/04/25, where nothing in the file does.
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    # Of times that name no zone. None means this computer's.
+    zone: tzinfo | None = None
+    # From a key of the message format to a table's own name for that column.
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+
+Found = Message | Channel | Person | Interaction | Owner | Skipped
 
 
 class Export(Protocol):
@@ -30,5 +53,5 @@ class Export(Protocol):
         """Stream all that the export holds. A bad record is a `Skipped`, never an error."""
 
 
-# Gives an export if the files are in the reader's format.
-Reader = Callable[[Sequence[File]], Export | None]
+# Gives an export if the files are in the reader's format. A wrong kind of its export is an error.
+Reader = Callable[[Sequence[File], ReadOptions], Export | None]

@@ -14,7 +14,7 @@ from sayback.errors import SaybackError
 from sayback.events import Interaction
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
-from sayback.sources.export import Found, Skipped
+from sayback.sources.export import Found, ReadOptions, Skipped
 from sayback.sources.files import File
 from sayback.sources.parsing import BadJson, parse_json, reason_for
 
@@ -45,7 +45,7 @@ class JsonLines:
                     yield _read(line, f"{prefix}line {number}")
 
 
-def recognise(files: Sequence[File]) -> JsonLines | None:
+def recognise(files: Sequence[File], options: ReadOptions) -> JsonLines | None:
     ours = [file for file in files if _holds_records(file)]
     return JsonLines(ours) if ours else None
 

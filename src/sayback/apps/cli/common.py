@@ -13,6 +13,7 @@ HomeOption = Annotated[
     Path | None, typer.Option("--home", help="The folder for this community.", show_default="$SAYBACK_HOME")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+PortOption = Annotated[int, typer.Option(min=1, max=65_535)]
 SeedOption = Annotated[
     int, typer.Option(min=0, max=2**31, help="The same data and seed give the same models.")
 ]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sayback.progress import SILENT, Progress
-from sayback.sources.export import Found
+from sayback.sources.export import Found, ReadOptions
 from sayback.sources.files import File
 from sayback.sources.slack.messages import read_conversation
 from sayback.sources.slack.workspace import LISTS, Conversation, Workspace
@@ -34,7 +34,7 @@ class SlackExport:
         yield from workspace.channels()
 
 
-def recognise(files: Sequence[File]) -> SlackExport | None:
+def recognise(files: Sequence[File], options: ReadOptions) -> SlackExport | None:
     lists = [file for file in files if file.path.name in LISTS]
     days = [file for file in files if _DAY_FILE.fullmatch(file.path.name) and file.path.parent.name]
     is_export_without_messages = len(lists) > 1 and all(file.path.suffix == ".json" for file in files)

@@ -1,0 +1,62 @@
+"""Training and settings."""
+
+from typing import Annotated, Literal
+
+import typer
+
+import sayback
+from sayback.apps.cli.common import HomeOption, ParserOption, SeedOption, StepsOption, open_home
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    seed: SeedOption = 0,
+    encoder: Annotated[
+        Literal["english", "multilingual"] | None, typer.Option(show_default="chosen from the data")
+    ] = None,
+    parser: ParserOption = None,
+    soc2seq: Annotated[bool, typer.Option(help="Train the LSTM, if the history is large enough.")] = True,
+    preset: Annotated[Literal["default", "paper"], typer.Option(help="Soc2Seq's size.")] = "default",
+    variant: Annotated[str | None, typer.Option(help="A row of the Soc2Seq paper's Table 1.")] = None,
+    steps: StepsOption = None,
+    optimizer: Annotated[Literal["adam", "sgd", "adagrad"] | None, typer.Option(help="For Soc2Seq.")] = None,
+    projection: Annotated[int | None, typer.Option(min=0, help="The size of a recurrent projection.")] = None,
+    joint_loss: Annotated[float | None, typer.Option(min=0, help="The weight of node2vec's loss.")] = None,
+    p: Annotated[float, typer.Option("--p", min=0.01, max=100, help="node2vec's return parameter.")] = 1.0,
+    q: Annotated[float, typer.Option("--q", min=0.01, max=100, help="node2vec's in-out parameter.")] = 1.0,
+    home: HomeOption = None,
+) -> None:
+    """Build every model from the stored messages, then switch to them."""
+    options = sayback.TrainOptions(
+        seed=seed,
+        encoder=encoder,
+        parser=parser,
+        soc2seq=soc2seq,
+        preset=preset,
+        variant=variant,
+        steps=steps,
+        optimizer=optimizer,
+        projection=projection,
+        joint_loss=joint_loss,
+        p=p,
+        q=q,
+    )
+    with open_home(home) as library:
+        library.train(options)
+
+
+@app.command()
+def settings(
+    changes: Annotated[
+        list[str] | None, typer.Argument(help="Such as caution=0.7 or profanity=true.")
+    ] = None,
+    home: HomeOption = None,
+) -> None:
+    """Show or change the settings. A running server follows at once."""
+    with open_home(home) as library:
+        pairs = dict(change.partition("=")[::2] for change in changes or ())
+        current = library.configure(**pairs) if pairs else library.settings
+    for name, value in current.model_dump().items():
+        print(f"{name}={str(value).lower()}")

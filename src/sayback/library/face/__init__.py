@@ -1,0 +1,1 @@
+"""The methods of `Sayback`, one file for each kind of work."""

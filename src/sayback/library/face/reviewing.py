@@ -1,0 +1,89 @@
+"""The operator's view of what has been learned."""
+
+from sayback.complete.answer import LearnedWord
+from sayback.complete.words import is_offerable, key_of, split
+from sayback.errors import SaybackError
+from sayback.events import Review
+from sayback.library import reviewing
+from sayback.library.face.opened import OpenHome
+from sayback.library.reviewing import IntentSummary
+from sayback.library.taps import TapRates, tap_rates
+from sayback.message import Location
+from sayback.social.people import PeopleVectors, nearest
+from sayback.text.prepare import prepare
+
+
+class Reviewing(OpenHome):
+    def name_of(self, user: str) -> str:
+        with self._follower.current() as replier:
+            return replier.memory.names.in_use(user)
+
+    def words(self, user: str) -> list[LearnedWord]:
+        """What completion has learned from a person, private words too, so it is for the operator alone."""
+        with self._follower.completing() as completer:
+            return completer.memory.words_of(user)
+
+    def remove_words(self, *words: str, user: str | None = None) -> None:
+        """Never again learn these from `user`, or offer them to `user`. None means everyone."""
+        for word in words:
+            if split(word) != [word] or not is_offerable(key_of(word)):
+                raise SaybackError(f"{word!r} is not one word. Give it as `sayback words` lists it.")
+        self._store.add([Review(action="remove_word", reply=word, user=user) for word in words])
+
+    def replies(self) -> list[IntentSummary]:
+        """The response set by intent. It holds private wordings, so it is for the operator alone."""
+        with self._follower.current() as replier:
+            return reviewing.summarise(replier)
+
+    def review(self, *reviews: Review) -> None:
+        """Record decisions about replies. They take effect at once and survive training."""
+        with self._follower.current() as replier:
+            for review in reviews:
+                reviewing.check(review, replier.catalogue)
+        self._store.add(reviews)
+
+    def tap_rates(self) -> TapRates:
+        return tap_rates(self._store.feedback())
+
+    def people(self, user: str, *, count: int = 10) -> list[tuple[str, float]]:
+        """Who is nearest to `user`, judged only by what is public and what they took part in."""
+        with self._follower.current() as replier:
+            memory, vectors = replier.memory, replier.models.people
+            if vectors is None:
+                raise SaybackError("There is no social graph yet. Run `sayback train` first.")
+            if memory.privacy.is_guest(user):  # The public graph comes from channels closed to them.
+                vectors = PeopleVectors([], vectors.table[:0])
+            # Those who have been forgotten stay in lists of members, but have no name.
+            known = {person for person in memory.privacy.known_to(user) if memory.names.knows(person)}
+            known |= memory.neighbours.of(user).keys()
+            return nearest(
+                user,
+                vectors,
+                memory.neighbours,
+                among=known.__contains__,
+                count=count,
+                is_public=memory.privacy.is_open,
+            )
+
+    def generate(
+        self,
+        text: str,
+        *,
+        user: str | None = None,
+        location: Location = (),
+        beam: int = 200,
+        max_tokens: int = 20,
+        count: int = 5,
+    ) -> list[tuple[str, float]]:
+        """Soc2Seq's own best replies, with their log chances.
+
+        These are not held to the privacy rule: show them to nobody but the operator.
+        """
+        with self._follower.current() as replier:
+            if (soc2seq := replier.models.soc2seq) is None:
+                raise SaybackError(
+                    "Soc2Seq is not trained here. Import more history and run `sayback train`."
+                )
+            persona = replier.memory.persona
+            reading = soc2seq.read(prepare(text), persona(None), persona(user, location))
+        return reading.generate(beam=beam, max_tokens=max_tokens, count=count)
