@@ -113,9 +113,10 @@ def test_a_line_past_the_limit_is_skipped(parse):
     assert parse(long + LINE) == [Skipped("line longer than 8 MB", "line 1"), HELLO]
 
 
-def test_an_endless_line_is_refused(parse):
-    with pytest.raises(SaybackError, match=r"Line 2 of .*download is longer than 128 MB"):
-        parse(gzip.compress(LINE) + gzip.compress(b" " * 2**20) * 10_000)
+def test_an_endless_line_is_refused(parse, monkeypatch):
+    monkeypatch.setattr(jsonl, "MAX_SKIPPED_LINE", 16 * 2**20)
+    with pytest.raises(SaybackError, match=r"Line 2 of .*download is longer than 16 MB"):
+        parse(LINE + b" " * 2**25)
 
 
 def test_places_name_the_file_when_there_are_several(parse):

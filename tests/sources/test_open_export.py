@@ -18,7 +18,6 @@ INPUTS = {
     "other JSON": (b'{"name": "left-pad"}', UNKNOWN),
     "JSON array": (b'[\n{"id": "1", "channel": "a", "text": "hi"}\n]', UNKNOWN),
     "UTF-16": (LINES.decode().encode("utf-16"), "UTF-8"),
-    "zip in a zip": (zipped({"inner.zip": zipped({"a.jsonl": LINES})}), "holds another zip. Unpack"),
     "cut zip": (zipped({"a.jsonl": LINES})[:-40], "damaged or cut short"),
     "cut gzip": (gzip.compress(LINES)[:-40], "damaged or cut short"),
     "cut xz": (lzma.compress(LINES)[:200], "damaged or cut short"),

@@ -12,7 +12,6 @@ from sayback.errors import SaybackError
 from sayback.events import Channel, Person
 from sayback.message import Message
 from sayback.sources import Skipped
-from sayback.sources.slack.messages import MAX_DAY_FILE
 from sayback.sources.slack.shapes import Post
 
 DAY = "kitchen/2023-11-14.json"
@@ -277,8 +276,9 @@ def test_a_bad_day_costs_only_that_day(parse, content, fault):
     assert (skipped, kept.text) == (Skipped(f"day file is {fault}", DAY), "cut \ufffd")
 
 
-def test_a_day_past_the_limit_is_skipped(parse):
-    assert parse({DAY: b" " * (MAX_DAY_FILE + 1)}) == [Skipped("day file is larger than 64 MB", DAY)]
+def test_a_day_past_the_limit_is_skipped(parse, monkeypatch):
+    monkeypatch.setattr("sayback.sources.slack.messages.MAX_DAY_FILE", 2**20)
+    assert parse({DAY: b" " * (2**20 + 1)}) == [Skipped("day file is larger than 1 MB", DAY)]
 
 
 def test_a_damaged_day_in_a_zip_is_skipped(tmp_path):

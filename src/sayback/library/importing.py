@@ -9,7 +9,7 @@ from sayback.errors import SaybackError
 from sayback.events import Interaction, Record
 from sayback.message import Message
 from sayback.progress import Progress
-from sayback.sources import Owner, Skipped, open_export
+from sayback.sources import Owner, OwnerAmong, Skipped, open_export
 from sayback.store import Changes, Store
 
 
@@ -44,7 +44,7 @@ def import_exports(store: Store, paths: Sequence[Path], progress: Progress) -> I
                 summaries.append(summary)
                 for found in export.records(progress):
                     _tally(summary, found)
-                    if not isinstance(found, Owner | Skipped):
+                    if not isinstance(found, Owner | OwnerAmong | Skipped):
                         yield found
             if not summary.messages and not summary.interactions:
                 raise SaybackError(_nothing_found(summary))

@@ -1,10 +1,11 @@
 """The interface that every format's reader keeps to."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Literal, Protocol
 
+from sayback.errors import SaybackError
 from sayback.events import Channel, Interaction, Person
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
@@ -27,6 +28,17 @@ class Owner:
     evidence: str
 
 
+@dataclass(frozen=True, slots=True)
+class OwnerAmong:
+    """The person whose export this is takes part in `channel`, where just these people write."""
+
+    channel: str
+    people: frozenset[str]
+
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReadOptions:
     """What an export cannot always say of itself."""
@@ -34,14 +46,31 @@ class ReadOptions:
     # Everyone in the community may read it, as with a mailing list's archive.
     public: bool = False
     # Settles dates such as 03/04/25, where nothing in the file does.
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    date_order: DateOrder | None = None
     # Of times that name no zone. None means this computer's.
     zone: tzinfo | None = None
     # From a key of the message format to a table's own name for that column.
     columns: Mapping[str, str] = field(default_factory=dict)
+    # Of text files that are not Unicode.
+    encoding: str | None = None
+    # The ids, addresses and display names that the person importing goes by, as they typed them.
+    me: tuple[str, ...] = ()
 
 
-Found = Message | Channel | Person | Interaction | Owner | Skipped
+class ImportQuestion(SaybackError):
+    """The export does not settle something, and an option of `import_` must.
+
+    `question` is for a form, and names no command-line flag. `choices` gives each answer with its label.
+    """
+
+    def __init__(self, question: str, remedy: str, *, option: str, choices: Mapping[str, str]) -> None:
+        super().__init__(f"{question} {remedy}")
+        self.question = question
+        self.option = option
+        self.choices = dict(choices)
+
+
+Found = Message | Channel | Person | Interaction | Owner | OwnerAmong | Skipped
 
 
 class Export(Protocol):
@@ -49,9 +78,21 @@ class Export(Protocol):
     def format(self) -> str:
         """The format's name, for people to read."""
 
+    @property
+    def files(self) -> Sequence[File]:
+        """The files that belong to it, attachments too. Later readers are offered only the rest."""
+
     def records(self, progress: Progress = SILENT) -> Iterator[Found]:
         """Stream all that the export holds. A bad record is a `Skipped`, never an error."""
 
 
-# Gives an export if the files are in the reader's format. A wrong kind of its export is an error.
-Reader = Callable[[Sequence[File], ReadOptions], Export | None]
+class Reader(Protocol):
+    """What a module in this package defines in order to add a format."""
+
+    # Readers are asked from the lowest up, so a format that is easily mistaken states a high one.
+    ORDER: int
+    # Names the format in the list of what can be read.
+    DESCRIPTION: str
+
+    def recognise(self, files: Sequence[File], options: ReadOptions) -> Export | None:
+        """One export of all the files in this format. If there is only the wrong kind, raise an error."""

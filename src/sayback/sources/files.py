@@ -1,15 +1,17 @@
-"""Presents a file, a folder or a zip as one list of files, which are read in place."""
+"""An input's files, which look the same on disk and in an archive, and are read in place."""
 
 import bz2
 import gzip
 import io
+import json
 import lzma
 import sys
+import tarfile
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -22,28 +24,39 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
-_ZIP_ENCRYPTED = 0x1
-_ZIP_UTF8_NAMES = 0x800
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    b"\x28\xb5\x2f\xfd": zstd.open,
+# Anything may unpack to the first size, plus this many times its own. Text shrinks about tenfold.
+ALWAYS_UNPACKED = 16 * 2**20
+MAX_EXPANSION = 500
+
+# Reddit's dumps are packed with a 2 GB window, which Zstandard refuses unless it is told to expect one.
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+_DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
+    (b"\x1f\x8b",): gzip.open,
+    (b"BZh",): bz2.open,
+    (b"\xfd7zXZ\x00",): lzma.open,
+    # The second is the frame that pzstd puts first.
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): partial(zstd.open, options=_LONG_WINDOW),
 }
 _READ_ERRORS = (
     OSError,
     EOFError,
     zipfile.BadZipFile,
+    tarfile.TarError,
     zlib.error,
     lzma.LZMAError,
     zstd.ZstdError,
     UnicodeDecodeError,
 )
 
+Advance = Callable[[int], None]
+
 
 class Unreadable(SaybackError):
     """A file's bytes cannot be had. A reader that can do without the file may carry on."""
+
+
+class PastLimit(SaybackError):
+    """The input is beyond anything real, and the whole import stops."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,25 +67,84 @@ class File:
     label: str
     size: int
     open_raw: Callable[[], IO[bytes]]
+    # The name of the folder or archive that `path` starts from.
+    root: str = ""
+    # The room that it takes in an archive, if that differs from `size`.
+    packed_size: int | None = None
 
     @contextmanager
-    def open(self, advance: Callable[[int], None] = lambda done: None) -> Iterator[IO[bytes]]:
+    def open(self, advance: Advance = lambda done: None) -> Iterator[IO[bytes]]:
         """The decompressed content. `advance` hears of each part of `size` as it is read."""
-        with _reading(self.label), self.open_raw() as raw:
-            stream = io.BufferedReader(_Counted(raw, advance), buffer_size=2**16)
+        with reading(self.label), self.open_raw() as raw:
+            allowance = Allowance(self)
+
+            def took(size: int) -> None:
+                allowance.earn(size)
+                advance(size)
+
+            stream = _counted(raw, took)
             head = stream.peek()
             decompress = next((how for magic, how in _DECOMPRESSORS.items() if head.startswith(magic)), None)
-            with decompress(stream) if decompress else stream as content:
-                yield content
+            if decompress is None:
+                yield stream
+            else:
+                with decompress(stream) as content:
+                    yield _counted(content, allowance.spend)
+
+    @contextmanager
+    def open_text(
+        self, advance: Advance = lambda done: None, *, encoding: str | None = None
+    ) -> Iterator[IO[str]]:
+        """The content as Unicode text, or in the encoding given. Every line ending becomes "\\n"."""
+        with self.open(advance) as stream:
+            try:
+                yield io.TextIOWrapper(stream, encoding or json.detect_encoding(self.head(4)))
+            except UnicodeError as error:
+                raise Unreadable(
+                    f"{self.label} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its "
+                    "encoding, such as --encoding windows-1252."
+                ) from error
+
+    def head(self, size: int = 4096) -> bytes:
+        """The start of the decompressed content, to recognise it by. Empty if it cannot be read."""
+        try:
+            with self.open() as stream:
+                return stream.read(size)
+        except Unreadable:
+            return b""
+
+    def head_text(self, size: int = 4096, *, encoding: str | None = None) -> str:
+        head = self.head(size)
+        return head.decode(encoding or json.detect_encoding(head), "replace")
 
     def read(self) -> bytes:
         """The bytes as they are stored, and never more than `size` of them."""
-        with _reading(self.label), self.open_raw() as raw:
+        with reading(self.label), self.open_raw() as raw:
             return raw.read(self.size)
 
 
+class Allowance:
+    """How much more may be unpacked from a file, given how much of it has been read."""
+
+    def __init__(self, file: File) -> None:
+        self._label = file.label
+        self._rate = MAX_EXPANSION * (file.packed_size / file.size if file.packed_size and file.size else 1)
+        self._left: float = ALWAYS_UNPACKED
+
+    def earn(self, size: int) -> None:
+        self._left += self._rate * size
+
+    def spend(self, size: int) -> None:
+        self._left -= size
+        if self._left < 0:
+            raise PastLimit(
+                f"{self._label} unpacks to more than {MAX_EXPANSION} times its size, which no real export "
+                "does. If you trust it, unpack it yourself and import the result."
+            )
+
+
 class _Counted(io.RawIOBase):
-    def __init__(self, raw: IO[bytes], advance: Callable[[int], None]) -> None:
+    def __init__(self, raw: IO[bytes], advance: Advance) -> None:
         self._raw = raw
         self._advance = advance
 
@@ -86,79 +158,49 @@ class _Counted(io.RawIOBase):
         return len(part)
 
 
-@contextmanager
-def open_files(path: Path) -> Iterator[list[File]]:
-    """The files at `path` in order of name, without those that an operating system adds."""
-    with _reading(str(path)):
-        archive = zipfile.ZipFile(path) if _is_zip(path) else None
-        files = _in_zip(archive, path) if archive else _on_disk(path)
-    try:
-        yield sorted(files, key=lambda file: file.path.parts)
-    finally:
-        if archive:
-            archive.close()
+def _counted(raw: IO[bytes], advance: Advance) -> "io.BufferedReader[Any]":
+    return io.BufferedReader(_Counted(raw, advance), buffer_size=2**16)
 
 
-def _is_zip(path: Path) -> bool:
-    if not path.exists():
-        raise SaybackError(f"{path} does not exist. Check the path.")
-    if path.is_dir():
-        return False
-    if not path.is_file():
-        raise SaybackError(f"{path} is a pipe or a device. Save the export to a file and import that.")
-    with path.open("rb") as stream:
-        return stream.read(4) in _ZIP_MAGIC
-
-
-def _on_disk(path: Path) -> list[File]:
-    if path.is_dir():
-        places = {each: _place(each.relative_to(path).as_posix()) for each in path.rglob("*")}
-        places = {each: place for each, place in places.items() if not _is_litter(place) and each.is_file()}
-    else:
-        places = {path: _place(path.name)}
-    return [
-        File(place, str(each), each.stat().st_size, partial(_open_bytes, each))
-        for each, place in places.items()
-    ]
+def files_at(path: Path) -> list[File]:
+    """The file at `path`, or those in the folder, without the ones that an operating system adds."""
+    with reading(str(path)):
+        if not path.exists():
+            raise SaybackError(f"{path} does not exist. Check the path.")
+        if path.is_dir():
+            places = {each: place_of(each.relative_to(path).as_posix()) for each in path.rglob("*")}
+            places = {
+                each: place for each, place in places.items() if not is_litter(place) and each.is_file()
+            }
+        elif path.is_file():
+            places = {path: place_of(path.name)}
+        else:
+            raise SaybackError(f"{path} is a pipe or a device. Save the export to a file and import that.")
+        root = place_of((path if path.is_dir() else path.parent).resolve().name).name
+        return [
+            File(place, str(each), each.stat().st_size, partial(_open_bytes, each), root)
+            for each, place in places.items()
+        ]
 
 
 def _open_bytes(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _in_zip(archive: zipfile.ZipFile, path: Path) -> list[File]:
-    files = []
-    for member in archive.infolist():
-        if member.flag_bits & _ZIP_ENCRYPTED:
-            raise SaybackError(f"{path} is protected by a password. Unpack it and import the folder.")
-        name = _name_in_zip(member)
-        place = _place(name)
-        if not name.endswith("/") and not _is_litter(place):
-            files.append(File(place, f"{place} in {path}", member.file_size, partial(archive.open, member)))
-    if files and all(file.path.suffix.lower() == ".zip" for file in files):
-        raise SaybackError(f"{path} holds another zip. Unpack it and import the zip inside.")
-    return files
-
-
-def _name_in_zip(member: zipfile.ZipInfo) -> str:
-    name = member.filename
-    if not member.flag_bits & _ZIP_UTF8_NAMES:
-        # Slack and macOS write UTF-8 names without saying so, and zipfile takes them for code page 437.
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode("utf-8")
-    return name.replace("\\", "/")
-
-
-def _place(name: str) -> PurePosixPath:
+def place_of(name: str) -> PurePosixPath:
     return PurePosixPath(unicodedata.normalize("NFC", name.encode("utf-8", "replace").decode("utf-8")))
 
 
-def _is_litter(place: PurePosixPath) -> bool:
-    return any(part.startswith(".") or part == "__MACOSX" for part in place.parts)
+def is_litter(place: PurePosixPath) -> bool:
+    if place.name.startswith(".") or "__MACOSX" in place.parts:
+        return True
+    # Maildir++ keeps each folder but the inbox under a name that starts with a dot.
+    is_hidden = any(part.startswith(".") and part != ".." for part in place.parts)
+    return is_hidden and place.parent.name not in ("cur", "new")
 
 
 @contextmanager
-def _reading(label: str) -> Iterator[None]:
+def reading(label: str) -> Iterator[None]:
     try:
         yield
     except PermissionError as error:

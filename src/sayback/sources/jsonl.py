@@ -18,6 +18,9 @@ from sayback.sources.export import Found, ReadOptions, Skipped
 from sayback.sources.files import File
 from sayback.sources.parsing import BadJson, parse_json, reason_for
 
+ORDER = 80
+DESCRIPTION = 'JSON Lines in UTF-8, each with "id", "channel" and "text"'
+
 MAX_LINE = 8 * 2**20
 # A longer line is skipped, but one that runs on this far is no record at all.
 MAX_SKIPPED_LINE = 128 * 2**20
@@ -56,11 +59,13 @@ def to_json(message: Message) -> str:
 
 
 def _holds_records(file: File) -> bool:
+    if b"\0" in file.head(512):
+        return False
     for number, line in islice(_lines(file), LINES_TO_RECOGNISE):
         if number == 1 and line.strip() == b"[":
             return False  # A JSON array, whose last item alone would pass for a line.
         try:
-            fields = parse_json(line)
+            fields = parse_json(line) if b"{" in line[:64] else None
         except BadJson:
             continue
         if isinstance(fields, dict) and (len(fields.keys() & _MESSAGE_KEYS) > 1 or _is_interaction(fields)):

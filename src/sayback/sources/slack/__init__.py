@@ -11,6 +11,9 @@ from sayback.sources.files import File
 from sayback.sources.slack.messages import read_conversation
 from sayback.sources.slack.workspace import LISTS, Conversation, Workspace
 
+ORDER = 10
+DESCRIPTION = "Slack exports (the zip or its whole folder)"
+
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
 
 
@@ -19,6 +22,10 @@ class SlackExport:
     lists: Sequence[File]
     days: Sequence[File]
     format = "Slack export"
+
+    @property
+    def files(self) -> Sequence[File]:
+        return [*self.lists, *self.days]
 
     def records(self, progress: Progress = SILENT) -> Iterator[Found]:
         workspace = Workspace()
