@@ -40,4 +40,4 @@ def demo(
             ]
             print_table(["Who", "1", "2", "3"], rows, title=f"priya: {text}")
         if serving:
-            server.serve(library, port)
+            server.serve(library, server.ServerOptions(port=port))

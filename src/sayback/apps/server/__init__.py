@@ -1,5 +1,8 @@
 """The HTTP API."""
 
-from sayback.apps.server.app import create_app, serve
+from sayback.apps.server.access import AdminRoute, AskingRoute, UploadRoute
+from sayback.apps.server.app import create_app
+from sayback.apps.server.options import ServerOptions
+from sayback.apps.server.serving import serve
 
-__all__ = ["create_app", "serve"]
+__all__ = ["AdminRoute", "AskingRoute", "ServerOptions", "UploadRoute", "create_app", "serve"]

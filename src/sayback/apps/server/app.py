@@ -1,95 +1,54 @@
-"""The HTTP API. The caller vouches for `user`, so it listens on loopback only."""
+"""Puts the API and the page together."""
 
 import asyncio
+import json
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Any
 
-import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import JSONResponse, Response
-from pydantic import BaseModel, BeforeValidator, Field
-from pydantic_core import to_json
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-from threadpoolctl import threadpool_limits
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import JSONResponse
 
-from sayback import (
-    Changes,
-    Channel,
-    Completions,
-    Feedback,
-    Interaction,
-    Message,
-    Sayback,
-    SaybackError,
-    Suggestions,
-    TapRates,
-    Turn,
-)
-from sayback.message import RECORD, Id, Location, Text
+from sayback import Sayback, SaybackError
+from sayback.apps.server import administering, asking, probes
+from sayback.apps.server.access import Access
+from sayback.apps.server.answering import Answering
+from sayback.apps.server.bodies import Refusal
+from sayback.apps.server.metrics import Metrics
+from sayback.apps.server.options import ServerOptions
+from sayback.apps.server.recording import Recording
+from sayback.apps.server.sites import SameSite
+from sayback.apps.server.upkeep import keeping_up
 
-HOST = "127.0.0.1"
-MAX_BODY = 32 * 2**20
-MAX_BATCH = 10_000
-_REFRESH_SECONDS = 1.0
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Refusal, "description": description}
+    for status, description in {
+        400: "The body cannot be decoded, or the Host is not allowed.",
+        401: "The token is missing or wrong.",
+        403: "The token is not for this, or the request comes from another site.",
+        413: "The body is too large.",
+        429: "Too many requests are in progress.",
+        503: "The store or the models cannot be used at present.",
+    }.items()
+}
 
 logger = logging.getLogger("sayback")
 
 
-def _without_nulls(value: Any) -> Any:
-    return (
-        {key: each for key, each in value.items() if each is not None} if isinstance(value, dict) else value
-    )
+def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAPI:
+    options = options or ServerOptions()
+    answering, metrics = Answering(sayback), Metrics()
 
-
-NullMeansAbsent = BeforeValidator(_without_nulls)
-
-
-class SuggestRequest(BaseModel):
-    model_config = RECORD
-
-    messages: list[Turn] = Field(min_length=1, max_length=MAX_BATCH, description="Oldest first.")
-    user: Id | None = Field(None, description="The person being helped.")
-    channel: Id | None = None
-    to: list[Id] | None = Field(None, max_length=MAX_BATCH)
-    location: Location | None = None
-    always: bool | None = Field(False, description="Give the best guess even when it is not worth showing.")
-
-
-class CompleteRequest(BaseModel):
-    model_config = RECORD
-
-    text: Text = Field(description="All that has been typed, up to the cursor.")
-    user: Id | None = Field(None, description="The person typing.")
-    channel: Id | None = None
-    to: list[Id] | None = Field(None, max_length=MAX_BATCH)
-    messages: list[Turn] | None = Field(None, max_length=MAX_BATCH, description="On screen, oldest first.")
-
-
-class Messages(BaseModel):
-    messages: list[Annotated[Message, NullMeansAbsent]] = Field(max_length=MAX_BATCH)
-
-
-class Interactions(BaseModel):
-    interactions: list[Annotated[Interaction, NullMeansAbsent]] = Field(max_length=MAX_BATCH)
-
-
-class Status(BaseModel):
-    status: str = "ok"
-
-
-def create_app(sayback: Sayback) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        watcher = asyncio.create_task(_keep_fresh(sayback))
-        yield
-        watcher.cancel()
-        with suppress(asyncio.CancelledError):
-            await watcher
+        await asyncio.to_thread(sayback.refresh)
+        answering.start_warming()
+        with keeping_up(sayback, retrain=options.retrain):
+            yield
 
     # FastAPI's own documentation pages load scripts from another host, so only the schema is served.
     # Its telemetry would pass details of requests to any exporter that the environment sets up.
@@ -100,97 +59,35 @@ def create_app(sayback: Sayback) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={RequestValidationError: _refuse, SaybackError: _fail},
     )
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
-    # A web page could otherwise point its own host name at this server and read the answers.
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
-
-    @app.exception_handler(RequestValidationError)
-    def refuse(request: Request, error: RequestValidationError) -> JSONResponse:
-        faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()[:10]]
-        return JSONResponse({"detail": faults}, 422)
-
-    @app.exception_handler(SaybackError)
-    def fail(request: Request, error: SaybackError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 503)
-
-    @app.post("/v1/suggest", response_model=Suggestions)
-    def suggest(body: SuggestRequest) -> Response:
-        """Up to three replies to the last message. Asking stores nothing."""
-        answer = sayback.suggest(
-            body.messages,
-            user=body.user,
-            channel=body.channel,
-            to=body.to or (),
-            location=body.location or (),
-            always=bool(body.always),
+    app.state.access = Access(options)
+    app.include_router(asking.router(sayback, answering, metrics), responses=_REFUSALS)
+    app.include_router(administering.router(sayback), responses=_REFUSALS)
+    app.include_router(probes.router(sayback, metrics))
+    if options.allowed_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=[origin.lower() for origin in options.allowed_origins],
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization"],
         )
-        return _as_json(answer)
-
-    @app.post("/v1/complete", response_model=Completions)
-    def complete(body: CompleteRequest) -> Response:
-        """Up to three words for the one being typed, and perhaps a phrase. Asking stores nothing."""
-        answer = sayback.complete(
-            body.text, user=body.user, channel=body.channel, to=body.to or (), messages=body.messages or ()
-        )
-        return _as_json(answer)
-
-    @app.post("/v1/messages")
-    def add_messages(body: Messages) -> Changes:
-        """Store messages, edits and deletions. Sending one twice changes nothing."""
-        return sayback.add(body.messages)
-
-    @app.post("/v1/channels")
-    def describe_channel(channel: Channel) -> Status:
-        """Say what a channel is called and who may read it. A field left out keeps its value."""
-        sayback.add([channel])
-        return Status()
-
-    @app.post("/v1/interactions")
-    def add_interactions(body: Interactions) -> Changes:
-        """Store comments, likes, views, profile views and chat requests, for the social graph."""
-        return sayback.add(body.interactions)
-
-    @app.post("/v1/feedback")
-    def add_feedback(feedback: Annotated[Feedback, NullMeansAbsent]) -> Status:
-        """Record which suggestions were shown, and which was tapped."""
-        sayback.add([feedback])
-        return Status()
-
-    @app.get("/v1/feedback")
-    def tap_rates() -> TapRates:
-        """Tap rates, overall and by position and intent."""
-        return sayback.tap_rates()
-
-    @app.get("/healthz")
-    async def alive() -> Status:
-        return Status()
-
-    @app.get("/readyz")
-    def ready() -> Status:
-        """Succeeds when the models are loaded and the store can be read."""
-        sayback.refresh()
-        return Status()
-
+    app.add_middleware(SameSite, options)
+    app.add_middleware(Recording, metrics, log_requests=options.log_requests)
     return app
 
 
-def _as_json(answer: object) -> Response:
-    """Given the object itself, FastAPI would check it on a second trip to its thread pool."""
-    return Response(to_json(answer), media_type="application/json")
+async def _refuse(request: Request, error: RequestValidationError) -> Response:
+    """Name each field and its fault, never its value."""
+    faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()[:10]]
+    if isinstance(error.body, bytes):
+        faults[0]["msg"] = "Send JSON, with the header `Content-Type: application/json`"
+    # As ASCII, because the name of a field may not be valid Unicode.
+    return Response(json.dumps({"detail": faults}), 422, media_type="application/json")
 
 
-def serve(sayback: Sayback, port: int) -> None:
-    sayback.warm_up()
-    threadpool_limits(1, "blas")  # A request's matrices are too small to share out.
-    uvicorn.run(create_app(sayback), host=HOST, port=port, access_log=False)
-
-
-async def _keep_fresh(sayback: Sayback) -> None:
-    """Take up new bundles and imports between requests, so that no request has to."""
-    while True:
-        await asyncio.sleep(_REFRESH_SECONDS)
-        try:
-            await asyncio.to_thread(sayback.refresh)
-        except SaybackError as error:
-            logger.error("%s", error)
+async def _fail(request: Request, error: SaybackError) -> Response:
+    # The API's errors are about the store and the models. The page's can quote what was typed.
+    if request.scope["path"].startswith("/v1/"):
+        logger.error("%s", error)
+    return JSONResponse({"detail": str(error)}, 503, {"Retry-After": "1"})

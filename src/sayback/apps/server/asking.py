@@ -1,0 +1,58 @@
+"""The endpoints that the asking token opens."""
+
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Response
+
+from sayback import Completions, Feedback, Sayback, Suggestions
+from sayback.apps.server.access import AskingRoute
+from sayback.apps.server.answering import Answering
+from sayback.apps.server.bodies import CompleteRequest, Done, NullMeansAbsent, SuggestRequest, as_json
+from sayback.apps.server.metrics import Metrics
+
+
+def router(sayback: Sayback, answering: Answering, metrics: Metrics) -> APIRouter:
+    routes = APIRouter(route_class=AskingRoute, tags=["asking"])
+
+    @routes.post("/v1/suggest", response_model=Suggestions)
+    async def suggest(body: SuggestRequest) -> Response:
+        """Up to three replies to the last message. Asking stores nothing."""
+        answer = await answering.run(
+            partial(
+                sayback.suggest,
+                body.messages,
+                user=body.user,
+                channel=body.channel,
+                to=body.to or (),
+                location=body.location or (),
+                always=bool(body.always),
+            )
+        )
+        metrics.suggestions.labels("shown" if answer.show else answer.silence).inc()
+        return as_json(answer)
+
+    @routes.post("/v1/complete", response_model=Completions)
+    async def complete(body: CompleteRequest) -> Response:
+        """Up to three words for the one being typed, and perhaps a phrase. Asking stores nothing."""
+        await answering.until_warm()
+        answer = await answering.run(
+            partial(
+                sayback.complete,
+                body.text,
+                user=body.user,
+                channel=body.channel,
+                to=body.to or (),
+                messages=body.messages or (),
+            )
+        )
+        return as_json(answer)
+
+    @routes.post("/v1/feedback")
+    def add_feedback(feedback: Annotated[Feedback, NullMeansAbsent]) -> Done:
+        """Record which suggestions were shown, and which was tapped."""
+        sayback.add([feedback])
+        metrics.feedback.labels("ignored" if feedback.tapped is None else "tapped").inc()
+        return Done()
+
+    return routes

@@ -1,0 +1,63 @@
+"""The JSON that requests and answers carry, where the library has no type for it."""
+
+from typing import Annotated, Any
+
+from fastapi import Response
+from pydantic import BaseModel, BeforeValidator, Field
+from pydantic_core import to_json
+
+from sayback import Interaction, Message, Turn
+from sayback.message import RECORD, Id, Location, Text
+
+MAX_BATCH = 10_000
+
+
+def _without_nulls(value: Any) -> Any:
+    return (
+        {key: each for key, each in value.items() if each is not None} if isinstance(value, dict) else value
+    )
+
+
+NullMeansAbsent = BeforeValidator(_without_nulls)
+
+
+class SuggestRequest(BaseModel):
+    model_config = RECORD
+
+    messages: list[Turn] = Field(min_length=1, max_length=MAX_BATCH, description="Oldest first.")
+    user: Id | None = Field(None, description="The person being helped.")
+    channel: Id | None = None
+    to: list[Id] | None = Field(None, max_length=MAX_BATCH)
+    location: Location | None = None
+    always: bool | None = Field(False, description="Give the best guess even when it is not worth showing.")
+
+
+class CompleteRequest(BaseModel):
+    model_config = RECORD
+
+    text: Text = Field(description="All that has been typed, up to the cursor.")
+    user: Id | None = Field(None, description="The person typing.")
+    channel: Id | None = None
+    to: list[Id] | None = Field(None, max_length=MAX_BATCH)
+    messages: list[Turn] | None = Field(None, max_length=MAX_BATCH, description="On screen, oldest first.")
+
+
+class Messages(BaseModel):
+    messages: list[Annotated[Message, NullMeansAbsent]] = Field(max_length=MAX_BATCH)
+
+
+class Interactions(BaseModel):
+    interactions: list[Annotated[Interaction, NullMeansAbsent]] = Field(max_length=MAX_BATCH)
+
+
+class Done(BaseModel):
+    status: str = "ok"
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="The cause, and what to do about it.")
+
+
+def as_json(answer: object) -> Response:
+    """Given the object itself, FastAPI would validate it first."""
+    return Response(to_json(answer), media_type="application/json")

@@ -1,0 +1,61 @@
+"""Logs for a terminal or for a collector, without anything that people wrote."""
+
+import json
+import logging
+import traceback
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from sayback import SaybackError
+
+
+def log_config(log_format: str) -> dict[str, Any]:
+    """For `logging.config.dictConfig`, which uvicorn calls in each worker."""
+    formatter = JsonFormatter if log_format == "json" else TextFormatter
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"own": {"()": f"{__name__}.{formatter.__name__}"}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "own"}},
+        "loggers": {"sayback": {"level": "INFO"}, "uvicorn.error": {"level": "WARNING"}},
+        "root": {"handlers": ["stderr"], "level": "WARNING"},
+    }
+
+
+class TextFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = f"{self.formatTime(record, '%Y-%m-%d %H:%M:%S')} {record.levelname} {record.getMessage()}"
+        return f"{line}\n{trace}" if (trace := _trace(record)) else line
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "process": record.process,
+            "message": record.getMessage(),
+            **(record.args if isinstance(record.args, Mapping) else {}),
+        }
+        if trace := _trace(record):
+            entry["exception"] = trace
+        return json.dumps(entry, default=str)
+
+
+def _trace(record: logging.LogRecord) -> str:
+    """The frames and types of an exception and its causes. Their messages could quote someone's text."""
+    error = record.exc_info[1] if record.exc_info else None
+    chain: list[BaseException] = []
+    while error and error not in chain:
+        chain.append(error)
+        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+    return "\nwhich led to\n".join(
+        "".join(traceback.format_tb(each.__traceback__)) + _describe(each) for each in reversed(chain)
+    )
+
+
+def _describe(error: BaseException) -> str:
+    cause = error if isinstance(error, SaybackError) else getattr(error, "strerror", None)
+    return f"{type(error).__name__}: {cause}" if cause else type(error).__name__

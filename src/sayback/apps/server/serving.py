@@ -1,0 +1,109 @@
+"""Runs the app, in this process or in several workers."""
+
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
+from uvicorn.config import STARTUP_FAILURE
+from uvicorn.supervisors import Multiprocess
+
+from sayback import Sayback, SaybackError
+from sayback.apps.server.app import create_app
+from sayback.apps.server.logs import log_config
+from sayback.apps.server.metrics import SHARED_FOLDER
+from sayback.apps.server.options import ServerOptions
+
+# Longer than proxies keep an idle connection, so that they never write to one that is just closing.
+_KEEP_ALIVE_SECONDS = 75
+_SHUTDOWN_SECONDS = 20
+# A worker that is loading models can be this slow to answer its supervisor.
+_WORKER_SILENCE_SECONDS = 60
+
+logger = logging.getLogger("sayback")
+
+
+def serve(
+    sayback: Sayback, options: ServerOptions | None = None, *, on_ready: Callable[[str], object] | None = None
+) -> None:
+    """Serve until interrupted, then finish the requests in progress. `on_ready` is given the address."""
+    options = options or ServerOptions()
+    is_alone = options.workers == 1
+    config = uvicorn.Config(
+        partial(_loaded_app, sayback, options) if is_alone else partial(_worker_app, sayback.home, options),
+        factory=True,
+        workers=options.workers,
+        ws="none",
+        lifespan="on",
+        log_config=log_config(options.log_format),
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        timeout_worker_healthcheck=_WORKER_SILENCE_SECONDS,
+    )
+    logging.captureWarnings(True)
+    if threading.current_thread() is threading.main_thread():
+        # uvicorn raises the signal again when it has finished, which would skip our caller's cleaning up.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), _listen(options) as listener:
+        if is_alone:
+            config.load()
+        logger.info("Serving %s on %s", sayback.home, options.url)
+        if on_ready:
+            on_ready(options.url)
+        if is_alone:
+            uvicorn.Server(config).run([listener])
+        else:
+            _supervise(config, listener)
+    logger.info("Stopped.")
+
+
+def _listen(options: ServerOptions) -> socket.socket:
+    family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
+    try:
+        bound = socket.create_server((options.host, options.port), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise SaybackError(
+            f"Cannot listen on {options.url}: {cause}. Try another --port or --host."
+        ) from None
+    # Unless the socket names its protocol, asyncio leaves Nagle's algorithm on, and answers take 40 ms.
+    return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, bound.detach())
+
+
+def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
+    with TemporaryDirectory(prefix="sayback-metrics-") as folder:
+        os.environ[SHARED_FOLDER] = folder
+        supervisor = Multiprocess(config, [listener])
+        supervisor.run()
+    if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
+        raise SaybackError("A worker could not start. The log above has the cause.")
+
+
+def _loaded_app(sayback: Sayback, options: ServerOptions) -> FastAPI:
+    sayback.refresh()
+    threadpool_limits(1, "blas")  # A request's matrices are too small to share out.
+    app = create_app(sayback, options)
+    gc.freeze()  # Or each full collection would walk every module and model, in the middle of a request.
+    return app
+
+
+def _worker_app(home: Path, options: ServerOptions) -> FastAPI:
+    try:
+        return _loaded_app(Sayback(home), options)
+    except SaybackError as error:
+        logger.error("%s", error)
+        sys.exit(STARTUP_FAILURE)
