@@ -92,6 +92,47 @@ class Review:
     user: Id | None = None
 
 
+@dataclass(frozen=True, slots=True, config=RECORD)
+class Placement:
+    """A stored message belongs in the channel where it was posted. A repeat changes nothing."""
+
+    channel: Id
+    message: Id
+
+
+@dataclass(frozen=True, slots=True, config=RECORD)
+class Alias:
+    """`alias` is another id of `person`. Whatever was or will be stored under it counts as theirs."""
+
+    alias: Id
+    person: Id
+
+
+@dataclass(frozen=True, slots=True, config=RECORD)
+class OptOut:
+    """While this stands, a person's messages act as `learn: false`."""
+
+    person: Id
+
+
+@dataclass(frozen=True, slots=True, config=RECORD)
+class Withdrawal:
+    """Many messages went at once, each given by its channel and id: they expired, or were undone."""
+
+    messages: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, config=RECORD)
+class Recount:
+    """What was counted of these people, and of who reads these channels, no longer holds.
+
+    The log goes on to restate all that is still true of the people.
+    """
+
+    people: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True, config=RECORD)
 class Erasure:
     """Forget a person (`user`), a channel (`channel`) or a message (`channel` and `message`)."""
@@ -114,8 +155,8 @@ class Deletion:
     id: str
 
 
-Record = Message | Channel | Person | Interaction | Feedback | Review
-Event = Record | Edit | Deletion | Erasure
+Record = Message | Channel | Person | Interaction | Feedback | Review | Placement | Alias
+Event = Record | Edit | Deletion | Erasure | OptOut | Withdrawal | Recount
 
 
 @plain_dataclass(frozen=True, slots=True, kw_only=True)
@@ -129,5 +170,6 @@ class History:
     interactions: list[Interaction] = field(default_factory=list)
     feedback: list[Feedback] = field(default_factory=list)
     reviews: list[Review] = field(default_factory=list)
+    placements: list[Placement] = field(default_factory=list)
     # By channel, the forgotten people who took part, and so may still be reading.
     erased_participants: dict[str, set[str]] = field(default_factory=dict)

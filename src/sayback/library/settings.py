@@ -3,9 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from sayback.errors import SaybackError, first_fault
+from sayback.message import Id
+
+# As typed on a command line: `me=` or `retention_days=none`.
+_MAY_BE_UNSET = BeforeValidator(lambda value: None if value in ("", "none") else value)
 
 
 class Settings(BaseModel):
@@ -16,6 +20,10 @@ class Settings(BaseModel):
     profanity: bool = False
     # Complete from counts alone: the language model is neither downloaded nor loaded.
     lite: bool = False
+    # The id of the owner of a personal home.
+    me: Annotated[Id | None, _MAY_BE_UNSET] = None
+    # Messages older than this are erased, and refused.
+    retention_days: Annotated[Annotated[int, Field(ge=1, le=36_500)] | None, _MAY_BE_UNSET] = None
 
 
 def read_settings(path: Path) -> Settings:
