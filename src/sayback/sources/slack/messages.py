@@ -46,13 +46,13 @@ def read_conversation(
             workspace.saw_time(max(float(post.ts), post.edited_at))
             if post.subtype not in _CHANGES:
                 change, _ = changes.pop(post.ts, (None, None))
-                yield _read(_changed(post, change) if change else post, workspace, conversation, where)
-            elif _outcome(post) is None:
+                yield read_post(_changed(post, change) if change else post, workspace, conversation, where)
+            elif outcome_of(post) is None:
                 yield Skipped("edit or deletion that names no message", where)
         advance(1)
     # The messages that these change lie outside the export's dates, but may be in an earlier export.
     for change, where in changes.values():
-        yield _read(change, workspace, conversation, where)
+        yield read_post(change, workspace, conversation, where)
 
 
 def _load(day: File) -> bytes:
@@ -77,7 +77,7 @@ def _latest_changes(days: Sequence[File], load: Load) -> dict[str, tuple[Post, s
     latest: dict[str, tuple[Post, str]] = {}
     for day in (day for day in days if _mentions_changes(day, load)):
         for post in _posts(day, load):
-            if isinstance(post, Post) and post.subtype in _CHANGES and (outcome := _outcome(post)):
+            if isinstance(post, Post) and post.subtype in _CHANGES and (outcome := outcome_of(post)):
                 earlier, _ = latest.get(outcome.ts, (outcome, None))
                 latest[outcome.ts] = _changed(earlier, outcome), str(day.path)
     return latest
@@ -90,7 +90,7 @@ def _mentions_changes(day: File, load: Load) -> bool:
     return False
 
 
-def _outcome(change: Post) -> Post | None:
+def outcome_of(change: Post) -> Post | None:
     """The message as an edit or a deletion left it."""
     if change.subtype == "message_deleted":
         ts = change.original_ts or change.deleted_ts
@@ -110,7 +110,7 @@ def _changed(post: Post, change: Post) -> Post:
     return post.model_copy(update={"text": change.text, "edited": change.edited})
 
 
-def _read(post: Post, workspace: Workspace, conversation: Conversation, where: str) -> Message | Skipped:
+def read_post(post: Post, workspace: Workspace, conversation: Conversation, where: str) -> Message | Skipped:
     listing = conversation.listing
     if post.subtype == _DELETED:
         return Message(id=post.ts, channel=listing.id, text="", time=moment(post.ts), deleted=True)
@@ -143,7 +143,7 @@ def _read(post: Post, workspace: Workspace, conversation: Conversation, where: s
             edited=moment(post.edited_at) if post.edited_at else None,
             thread=post.thread_ts if post.thread_ts and post.thread_ts != post.ts else None,
             to=workspace.without_bots(_addressed(rendered.mentions, author, conversation)),
-            reactions=_reactions(post, workspace),
+            reactions=reactions_of(post, workspace),
         )
     except ValidationError as error:
         return Skipped(reason_for(error), where)
@@ -166,7 +166,7 @@ def _addressed(mentions: Sequence[str], author: str | None, conversation: Conver
     ]
 
 
-def _reactions(post: Post, workspace: Workspace) -> dict[str, tuple[str, ...]]:
+def reactions_of(post: Post, workspace: Workspace) -> dict[str, tuple[str, ...]]:
     reactions: dict[str, tuple[str, ...]] = {}
     for reaction in post.reactions or ():
         emoji = show_emoji(f":{reaction.name}:")

@@ -104,32 +104,35 @@ class Workspace:
         self._add_user(User(id=author, name=profile.name, profile=profile, is_restricted=is_guest))
 
     def people(self) -> Iterator[Person]:
-        for user in self._users.values():
-            if not self.is_bot(user.id):
-                yield Person(
-                    person=user.id,
-                    name=self.user_name(user.id),
-                    other_names=tuple(user.names[1:]),
-                    location=(user.tz,) if user.tz else (),
-                    guest=user.id in self._guests,
-                    as_of=self._as_of(),
-                )
+        return (self.person(user) for user in self._users.values() if not self.is_bot(user.id))
+
+    def person(self, user: User) -> Person:
+        return Person(
+            person=user.id,
+            name=self.user_name(user.id),
+            other_names=tuple(user.names[1:]),
+            location=(user.tz,) if user.tz else (),
+            guest=user.id in self._guests,
+            as_of=self._as_of(),
+        )
 
     def channels(self) -> Iterator[Channel]:
-        for conversation in self._conversations.values():
-            listing = conversation.listing
-            about = [
-                self.markup.render(part.value or "").text for part in (listing.topic, listing.purpose) if part
-            ]
-            yield Channel(
-                channel=listing.id,
-                name=listing.name,
-                topic="\n".join(dict.fromkeys(filter(None, about))) if about else None,
-                public=conversation.public,
-                members=None if listing.members is None else self.without_bots(listing.members),
-                archived=listing.is_archived,
-                as_of=self._as_of(),
-            )
+        return map(self.channel, self._conversations.values())
+
+    def channel(self, conversation: Conversation) -> Channel:
+        listing = conversation.listing
+        about = [
+            self.markup.render(part.value or "").text for part in (listing.topic, listing.purpose) if part
+        ]
+        return Channel(
+            channel=listing.id,
+            name=listing.name,
+            topic="\n".join(dict.fromkeys(filter(None, about))) if about else None,
+            public=conversation.public,
+            members=None if listing.members is None else self.without_bots(listing.members),
+            archived=listing.is_archived,
+            as_of=self._as_of(),
+        )
 
     def without_bots(self, users: Sequence[str]) -> tuple[str, ...]:
         return tuple(user for user in dict.fromkeys(users) if user not in self._bots) if users else ()
