@@ -44,7 +44,7 @@ class JsonLines:
         with progress.step("Reading messages", sum(file.size for file in self.files)) as advance:
             for file in self.files:
                 prefix = f"{file.path}, " if len(self.files) > 1 else ""
-                for number, line in _lines(file, advance):
+                for number, line in numbered_lines(file, advance):
                     yield _read(line, f"{prefix}line {number}")
 
 
@@ -61,7 +61,7 @@ def to_json(message: Message) -> str:
 def _holds_records(file: File) -> bool:
     if b"\0" in file.head(512):
         return False
-    for number, line in islice(_lines(file), LINES_TO_RECOGNISE):
+    for number, line in islice(numbered_lines(file), LINES_TO_RECOGNISE):
         if number == 1 and line.strip() == b"[":
             return False  # A JSON array, whose last item alone would pass for a line.
         try:
@@ -73,7 +73,9 @@ def _holds_records(file: File) -> bool:
     return False
 
 
-def _lines(file: File, advance: Callable[[int], None] = lambda done: None) -> Iterator[tuple[int, bytes]]:
+def numbered_lines(
+    file: File, advance: Callable[[int], None] = lambda done: None
+) -> Iterator[tuple[int, bytes]]:
     """Numbered lines that are not blank. One past the limit comes cut to just over it."""
     with file.open(advance) as stream:
         for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE + 1), b""), start=1):

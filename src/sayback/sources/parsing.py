@@ -20,11 +20,15 @@ class BadJson(Exception):
 def parse_json(content: bytes) -> Any:
     """Half an emoji, left by a program that cut text short, becomes U+FFFD. NULs are dropped."""
     try:
-        return json.loads(_ESCAPE.sub(_mend, content.decode("utf-8-sig")))
+        return json.loads(mend_escapes(content.decode("utf-8-sig")))
     except UnicodeDecodeError as error:
         raise BadJson("not UTF-8 text") from error
     except (ValueError, RecursionError) as error:
         raise BadJson("not valid JSON") from error
+
+
+def mend_escapes(text: str) -> str:
+    return _ESCAPE.sub(_mend, text)
 
 
 def reason_for(error: ValidationError) -> str:
