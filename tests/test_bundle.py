@@ -1,4 +1,6 @@
+import errno
 import json
+from pathlib import Path
 
 import pytest
 
@@ -23,7 +25,7 @@ def current(bundles):
 
 
 def test_readers_see_the_old_bundle_until_the_new_one_is_whole(bundles):
-    with pytest.raises(OSError, match="full"), bundles.writing(8) as folder:
+    with pytest.raises(SaybackError, match="full"), bundles.writing(8) as folder:
         (folder / "model").write_text("half")
         assert current(bundles).position == 7
         raise OSError("the disk is full")
@@ -46,5 +48,56 @@ def test_a_damaged_file_is_named(bundles):
 def test_another_format_is_refused(bundles):
     manifest = current(bundles).folder / "manifest.json"
     manifest.write_text(json.dumps({"format": 99}))
-    with pytest.raises(SaybackError, match="format 99"):
+    with pytest.raises(SaybackError, match=r"format 99.*Upgrade"):
         current(bundles)
+
+
+@pytest.mark.parametrize("file", ["model", "manifest.json"])
+def test_a_truncated_file_is_named(bundles, file):
+    (current(bundles).folder / file).write_text("fi")
+    with pytest.raises(SaybackError, match=f"{file} is cut short"):
+        current(bundles)
+
+
+def test_a_whole_bundle_is_kept_rather_than_a_damaged_one(bundles, tmp_path):
+    write(bundles, 8, "second")
+    (current(bundles).folder / "model").unlink()
+    write(bundles, 9, "third")
+    assert bundles.names() == ["3-9", "1-7"]
+
+
+def test_earlier_bundles_are_finished_and_older_than_the_current_one(bundles, tmp_path):
+    write(bundles, 8, "second")
+    (tmp_path / "3-9").mkdir()
+    assert bundles.earlier_names() == ["1-7"]
+    bundles.switch("1-7")
+    assert bundles.earlier_names() == []
+    write(bundles, 9, "third")
+    assert bundles.names() == ["4-9", "1-7"]
+
+
+def test_removing_by_position_spares_the_current_bundle(bundles):
+    write(bundles, 8, "second")
+    bundles.remove_before(7)
+    assert bundles.names() == ["2-8", "1-7"]
+    bundles.remove_before(20)
+    assert bundles.names() == ["2-8"]
+
+
+def test_others_can_tell_that_it_is_locked(bundles):
+    with bundles.locked():
+        assert bundles.is_locked()
+    assert not bundles.is_locked()
+
+
+def test_a_pointer_that_is_briefly_refused_is_replaced_all_the_same(bundles, monkeypatch):
+    refusals, replace = [PermissionError(errno.EACCES, "in use")] * 2, Path.replace
+
+    def as_on_windows(path, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    write(bundles, 8, "second")
+    assert current(bundles).position == 8 and not refusals

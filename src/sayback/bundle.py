@@ -1,21 +1,31 @@
 """Keeps trained models in numbered folders, and switches between them in one step."""
 
+import errno
 import json
 import os
+import re
 import shutil
+import time
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError
 
 from sayback.errors import SaybackError
 from sayback.progress import SILENT, Progress
 
+T = TypeVar("T")
+
 FORMAT = 1
-_RETRAIN = "Your messages are safe: run `sayback train` to build the models again."
+_MANIFEST = "manifest.json"
+_NAME = re.compile(r"(\d+)-(\d+)")
+_RETRAIN = "Your messages are safe: run `sayback rollback`, or `sayback train` to build the models again."
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +34,14 @@ class Bundle:
 
     folder: Path
     position: int
+    created: datetime
+    # What it was trained with.
+    options: Mapping[str, Any]
 
 
 class Bundles:
+    """Any process may read at any time. Hold `locked` to change anything."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._pointer = folder / "current"
@@ -34,25 +49,51 @@ class Bundles:
     def current_name(self) -> str | None:
         """Cheap enough to ask before every answer."""
         try:
-            return self._pointer.read_text(encoding="utf-8")
+            return _patiently(self._pointer.read_bytes).decode(errors="replace").strip() or None
         except FileNotFoundError:
             return None
+        except OSError as error:
+            raise SaybackError(f"Cannot read {self._pointer}: {error.strerror}.") from error
 
-    def open(self, name: str) -> Bundle:
+    def names(self) -> list[str]:
+        """The finished bundles, newest first. After a rollback, the first is not the current one."""
+        found = (manifest.parent.name for manifest in self._folder.glob(f"*/{_MANIFEST}"))
+        return sorted(filter(_NAME.fullmatch, found), key=_number, reverse=True)
+
+    def earlier_names(self) -> list[str]:
+        """The bundles to fall back on, newest first."""
+        current = self.current_name()
+        if current is None:
+            return []
+        names = self.names()
+        return names[names.index(current) + 1 :] if current in names else names
+
+    def open(self, name: str, *, check: bool = True) -> Bundle:
+        """`check` reads every file, to compare it with its checksum."""
         folder = self._folder / name
         try:
-            manifest = json.loads((folder / "manifest.json").read_bytes())
-            if manifest["format"] != FORMAT:
+            manifest = json.loads((folder / _MANIFEST).read_bytes())
+            if (found := manifest["format"]) != FORMAT:
+                remedy = "Upgrade Sayback, or run `sayback rollback`." if found > FORMAT else _RETRAIN
                 raise SaybackError(
-                    f"The models in {folder} have format {manifest['format']}, "
-                    f"and this version reads format {FORMAT}. {_RETRAIN}"
+                    f"The models in {folder} have format {found}, and this release reads {FORMAT}. {remedy}"
                 )
-            for file, checksum in manifest["files"].items():
-                if _checksum(folder / file) != checksum:
-                    raise ValueError(f"{file} has changed")
-            return Bundle(folder, manifest["position"])
-        except (OSError, ValueError, KeyError) as error:
-            raise SaybackError(f"The models in {folder} are damaged ({error}). {_RETRAIN}") from error
+            if check:
+                _check_files(folder, manifest)
+            created = manifest.get("created") or (folder / _MANIFEST).stat().st_mtime
+            return Bundle(
+                folder,
+                manifest["position"],
+                datetime.fromtimestamp(created, UTC),
+                manifest.get("options", {}),
+            )
+        except OSError as error:
+            raise _damaged(folder, f"{Path(error.filename or name).name}: {error.strerror}") from error
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise _damaged(folder, f"{_MANIFEST} is cut short or has changed") from error
+
+    def is_locked(self) -> bool:
+        return is_held(self._folder / "lock")
 
     @contextmanager
     def locked(self, progress: Progress = SILENT) -> Iterator[None]:
@@ -60,7 +101,7 @@ class Bundles:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         lock = FileLock(self._folder / "lock", mode=0o600)
         try:
-            lock.acquire(blocking=False)
+            lock.acquire(timeout=0.2)  # `is_locked` holds it for an instant.
         except Timeout:
             progress.note("Waiting for another training run in this home to finish.")
             lock.acquire()
@@ -70,43 +111,142 @@ class Bundles:
             lock.release()
 
     @contextmanager
-    def writing(self, position: int) -> Iterator[Path]:
+    def writing(self, position: int, *, options: Mapping[str, Any] | None = None) -> Iterator[Path]:
         """Yield a folder to fill, then switch to it. Until then readers see the previous bundle."""
-        previous = self.current_name()
+        previous = next(filter(self._is_whole, [self.current_name(), *self.earlier_names()]), None)
         # The log position keeps names unique even after `clear`, which follows a logged erasure.
-        number = 1 + max((int(f.name.split("-")[0]) for f in self._folder.glob("[0-9]*-*")), default=0)
+        number = 1 + max((_number(folder.name) for folder in self._folder.iterdir()), default=0)
         folder = self._folder / f"{number}-{position}"
-        folder.mkdir(mode=0o700)
         try:
+            folder.mkdir(mode=0o700)
             yield folder
-            files = {file.name: _checksum(file) for file in sorted(folder.iterdir())}
-            manifest = {"format": FORMAT, "position": position, "files": files}
-            (folder / "manifest.json").write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-            staged = self._pointer.with_suffix(".new")
-            staged.write_text(folder.name, encoding="utf-8")
-            for file in [*folder.iterdir(), staged]:
-                _secure(file)
-        except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
+            _seal(folder, {"position": position, "created": time.time(), "options": dict(options or {})})
+            self.switch(folder.name)
+        except BaseException as error:
+            if self.current_name() != folder.name:
+                shutil.rmtree(folder, ignore_errors=True)
+            if isinstance(error, OSError | SafetensorError):
+                raise SaybackError(
+                    f"Cannot save the models in {self._folder}: {getattr(error, 'strerror', None) or error}. "
+                    "The previous ones stay in use. Check that disk's free space, and train again."
+                ) from error
             raise
-        staged.replace(self._pointer)
-        self._remove_all_but(folder.name, previous)  # A server may still be loading the previous one.
+        # The previous one is for a rollback, and a server may still be loading it.
+        with suppress(SaybackError):  # What is still open somewhere goes after the next training.
+            self._remove(lambda name: name not in (folder.name, previous))
+
+    def switch(self, name: str) -> None:
+        staged = self._pointer.with_suffix(".new")
+        staged.write_text(name, encoding="utf-8")
+        _secure(staged)
+        _patiently(lambda: staged.replace(self._pointer))
+        _flush_folder(self._folder)
+
+    def remove_before(self, position: int) -> None:
+        """Remove the bundles that had not read as far as `position`, other than the current one."""
+        current = self.current_name()
+        self._remove(lambda name: name != current and 0 <= position_of(name) < position)
 
     def clear(self) -> None:
-        self._pointer.unlink(missing_ok=True)
-        self._remove_all_but()
+        _patiently(lambda: self._pointer.unlink(missing_ok=True))
+        self._remove(lambda name: True)
 
-    def _remove_all_but(self, *kept: str | None) -> None:
+    def _is_whole(self, name: str | None) -> bool:
+        try:
+            return bool(name and self.open(name))
+        except SaybackError:
+            return False
+
+    def _remove(self, is_unwanted: Callable[[str], bool]) -> None:
         for folder in self._folder.iterdir():
-            if folder.is_dir() and folder.name not in kept:
-                shutil.rmtree(folder)
+            if folder.is_dir() and is_unwanted(folder.name):
+                try:
+                    (folder / _MANIFEST).unlink(missing_ok=True)  # First, so that no remnant looks finished.
+                    shutil.rmtree(folder)
+                except OSError as error:
+                    raise SaybackError(
+                        f"Cannot remove {folder}: {error.strerror}. Close what is using it, and try again."
+                    ) from error
+
+
+def position_of(name: str) -> int:
+    """How far into the log the bundle of this name has read, or -1 if it is not a bundle's name."""
+    return int(match[2]) if (match := _NAME.fullmatch(name)) else -1
+
+
+def is_held(lock: Path) -> bool:
+    if not lock.exists():
+        return False
+    try:
+        with FileLock(lock, mode=0o600, timeout=0.06):  # Long enough to outlast another who is only asking.
+            return False
+    except Timeout:
+        return True
+
+
+def _number(name: str) -> int:
+    return int(match[1]) if (match := _NAME.fullmatch(name)) else 0
+
+
+def _patiently(action: Callable[[], T]) -> T:
+    """While a file is being replaced, Windows refuses to share it and NFS may call it stale."""
+    for _ in range(20):
+        try:
+            return action()
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.ESTALE):
+                raise
+            time.sleep(0.01)
+    return action()
+
+
+def _seal(folder: Path, facts: Mapping[str, Any]) -> None:
+    files = sorted(folder.iterdir())
+    for file in files:
+        _secure(file)
+    manifest = {
+        "format": FORMAT,
+        **facts,
+        "files": {file.name: _checksum(file) for file in files},
+        "sizes": {file.name: file.stat().st_size for file in files},
+    }
+    (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+    _secure(folder / _MANIFEST)
+    _flush_folder(folder)
+
+
+def _check_files(folder: Path, manifest: Mapping[str, Any]) -> None:
+    for file, checksum in manifest["files"].items():
+        size, whole = (folder / file).stat().st_size, manifest.get("sizes", {}).get(file, 0)
+        if size < whole:
+            raise _damaged(folder, f"{file} is cut short, at {size:,} of {whole:,} bytes")
+        if _checksum(folder / file) != checksum:
+            raise _damaged(folder, f"{file} has changed")
+
+
+def _damaged(folder: Path, cause: str) -> SaybackError:
+    return SaybackError(f"The models in {folder} are damaged ({cause}). {_RETRAIN}")
 
 
 def _checksum(file: Path) -> int:
-    return zlib.crc32(file.read_bytes())
+    checksum = 0
+    with file.open("rb") as opened:
+        while block := opened.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 def _secure(file: Path) -> None:
     file.chmod(0o600)
     with file.open("rb+") as opened:
         os.fsync(opened.fileno())
+
+
+def _flush_folder(folder: Path) -> None:
+    """Make its entries outlast a power cut. Windows cannot open a folder, and has no need to."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
