@@ -76,12 +76,15 @@ def test_earlier_bundles_are_finished_and_older_than_the_current_one(bundles, tm
     assert bundles.names() == ["4-9", "1-7"]
 
 
-def test_removing_by_position_spares_the_current_bundle(bundles):
+def test_discarding_takes_older_bundles_and_unfinished_work(bundles, tmp_path):
     write(bundles, 8, "second")
-    bundles.remove_before(7)
-    assert bundles.names() == ["2-8", "1-7"]
-    bundles.remove_before(20)
-    assert bundles.names() == ["2-8"]
+    (tmp_path / "3-9").mkdir()
+    (tmp_path / "checkpoints").mkdir()
+    bundles.discard_before(8)
+    assert [path.name for path in tmp_path.iterdir() if path.is_dir()] == ["2-8"]
+    assert bundles.current_position() == 8
+    bundles.discard_before(9)
+    assert bundles.names() == [] and bundles.current_position() is None
 
 
 def test_others_can_tell_that_it_is_locked(bundles):

@@ -55,6 +55,10 @@ class Bundles:
         except OSError as error:
             raise SaybackError(f"Cannot read {self._pointer}: {error.strerror}.") from error
 
+    def current_position(self) -> int | None:
+        name = self.current_name()
+        return None if name is None else max(position_of(name), 0)
+
     def names(self) -> list[str]:
         """The finished bundles, newest first. After a rollback, the first is not the current one."""
         found = (manifest.parent.name for manifest in self._folder.glob(f"*/{_MANIFEST}"))
@@ -142,10 +146,12 @@ class Bundles:
         _patiently(lambda: staged.replace(self._pointer))
         _flush_folder(self._folder)
 
-    def remove_before(self, position: int) -> None:
-        """Remove the bundles that had not read as far as `position`, other than the current one."""
-        current = self.current_name()
-        self._remove(lambda name: name != current and 0 <= position_of(name) < position)
+    def discard_before(self, position: int) -> None:
+        """Remove each bundle that had not read as far as `position`, and all that is unfinished."""
+        kept = [name for name in self.names() if position_of(name) >= position]
+        if self.current_name() not in kept:
+            _patiently(lambda: self._pointer.unlink(missing_ok=True))
+        self._remove(lambda name: name not in kept)
 
     def clear(self) -> None:
         _patiently(lambda: self._pointer.unlink(missing_ok=True))
