@@ -2,12 +2,11 @@
 
 import json
 import logging
-import traceback
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from sayback import SaybackError
+from sayback.errors import safe_traceback
 
 
 def log_config(log_format: str) -> dict[str, Any]:
@@ -45,17 +44,5 @@ class JsonFormatter(logging.Formatter):
 
 
 def _trace(record: logging.LogRecord) -> str:
-    """The frames and types of an exception and its causes. Their messages could quote someone's text."""
     error = record.exc_info[1] if record.exc_info else None
-    chain: list[BaseException] = []
-    while error and error not in chain:
-        chain.append(error)
-        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
-    return "\nwhich led to\n".join(
-        "".join(traceback.format_tb(each.__traceback__)) + _describe(each) for each in reversed(chain)
-    )
-
-
-def _describe(error: BaseException) -> str:
-    cause = error if isinstance(error, SaybackError) else getattr(error, "strerror", None)
-    return f"{type(error).__name__}: {cause}" if cause else type(error).__name__
+    return "" if error is None else safe_traceback(error)
