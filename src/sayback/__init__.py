@@ -23,12 +23,16 @@ if TYPE_CHECKING:
     from sayback.evaluate.report import EvalOptions as EvalOptions
     from sayback.evaluate.report import Report as Report
     from sayback.evaluate.report import Section as Section
+    from sayback.events import Alias as Alias
     from sayback.events import Channel as Channel
     from sayback.events import Feedback as Feedback
     from sayback.events import Interaction as Interaction
     from sayback.events import Person as Person
+    from sayback.events import Placement as Placement
     from sayback.events import Review as Review
     from sayback.events import Shown as Shown
+    from sayback.library.downloading import download_models as download_models
+    from sayback.library.importing import ExportSummary as ExportSummary
     from sayback.library.importing import ImportReport as ImportReport
     from sayback.library.reviewing import IntentSummary as IntentSummary
     from sayback.library.sayback import Sayback as Sayback
@@ -36,8 +40,14 @@ if TYPE_CHECKING:
     from sayback.library.taps import TapRates as TapRates
     from sayback.message import Message as Message
     from sayback.message import Turn as Turn
+    from sayback.privacy import OUTSIDER as OUTSIDER
     from sayback.reply.answer import Suggestion as Suggestion
     from sayback.reply.answer import Suggestions as Suggestions
+    from sayback.route.answer import ChannelSummary as ChannelSummary
+    from sayback.route.answer import Destination as Destination
+    from sayback.route.answer import Overlap as Overlap
+    from sayback.route.answer import Routes as Routes
+    from sayback.sources.export import ImportQuestion as ImportQuestion
     from sayback.store import Changes as Changes
     from sayback.training.options import TrainOptions as TrainOptions
 
@@ -45,14 +55,18 @@ if TYPE_CHECKING:
 _MODULES = {
     "complete.answer": ("Completions", "LearnedWord", "Word"),
     "evaluate.report": ("CompletionReport", "ContactTable", "EvalOptions", "Report", "Section"),
-    "events": ("Channel", "Feedback", "Interaction", "Person", "Review", "Shown"),
-    "library.importing": ("ImportReport",),
+    "events": ("Alias", "Channel", "Feedback", "Interaction", "Person", "Placement", "Review", "Shown"),
+    "library.downloading": ("download_models",),
+    "library.importing": ("ExportSummary", "ImportReport"),
     "library.reviewing": ("IntentSummary",),
     "library.sayback": ("Sayback",),
     "library.settings": ("Settings",),
     "library.taps": ("TapRates",),
     "message": ("Message", "Turn"),
+    "privacy": ("OUTSIDER",),
     "reply.answer": ("Suggestion", "Suggestions"),
+    "route.answer": ("ChannelSummary", "Destination", "Overlap", "Routes"),
+    "sources.export": ("ImportQuestion",),
     "store": ("Changes",),
     "training.options": ("TrainOptions",),
 }

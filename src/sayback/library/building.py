@@ -1,5 +1,7 @@
 """Trains a home's models and switches to them. Importing this loads PyTorch."""
 
+from dataclasses import asdict
+
 from sayback.bundle import Bundles
 from sayback.library.completing import OptionalModel
 from sayback.library.home import Home
@@ -27,7 +29,7 @@ def _build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, pr
     outcome = train(history, options, cache=home.vectors, checkpoints=home.checkpoints, progress=progress)
     model = OptionalModel(progress).get(lite=is_lite)
     learner, tuning = train_completion(history, model=model, seed=options.seed, progress=progress)
-    with bundles.writing(history.position) as folder:
+    with bundles.writing(history.position, options=asdict(options)) as folder:
         outcome.models.save(folder)
         outcome.memory.save(folder)
         learner.memory.corpus.save(folder)

@@ -6,14 +6,25 @@ import sys
 import typer
 
 from sayback import SaybackError
-from sayback.apps.cli import asking, completing, data, demo, evaluating, importing, replies, running, training
+from sayback.apps.cli import (
+    asking,
+    completing,
+    data,
+    demo,
+    downloading,
+    evaluating,
+    importing,
+    replies,
+    running,
+    training,
+)
 from sayback.apps.cli.common import HomeOption, use_home
 
 # Plain tracebacks: Rich's can show local variables, which hold people's messages.
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for group in (demo, importing, training, running, asking, completing, data):
+for group in (demo, importing, training, running, asking, completing, data, downloading):
     app.add_typer(group.app)
 app.add_typer(replies.app, name="replies")
 evaluating.app.add_typer(completing.evaluating)

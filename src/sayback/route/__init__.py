@@ -1,0 +1,1 @@
+"""Tells which channel a message belongs in."""
