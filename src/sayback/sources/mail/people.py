@@ -1,0 +1,96 @@
+"""Who wrote a mail, who could read it, and whose mailbox it lies in."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+from sayback.sources.export import Owner
+from sayback.sources.mail.headers import Address, Headers
+
+_LIST_ADDRESS = re.compile(r"mailto:([^\s<>?]{1,64}@[^\s<>?]{1,255})")
+_VIA_LIST = re.compile(r"['\"]? via .*")
+# Sent also holds the odd mail by somebody else, filed there with its thread.
+_SHARE_OF_SENT = 0.1
+_CORRESPONDENTS = 3
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class People:
+    sender: Address | None
+    # Those whom every reader saw it addressed to.
+    to: tuple[str, ...]
+    # Blind copies and the list that passed it on.
+    unseen: tuple[str, ...]
+    # The mailbox that this copy went to.
+    delivered_to: str | None
+
+    @classmethod
+    def of(cls, headers: Headers) -> Self:
+        lists = [found.lower() for found in _LIST_ADDRESS.findall(headers.raw("list-post"))]
+        lists += headers.addresses("x-beenthere")
+        sender = _writer(headers, lists)
+        delivered = next(iter(headers.addresses("delivered-to", "x-original-to", "envelope-to")), None)
+        return cls(
+            sender=sender,
+            to=tuple(each for each in headers.addresses("to", "cc") if not sender or each != sender.address),
+            unseen=(*headers.addresses("bcc"), *lists),
+            delivered_to=None if delivered in lists else delivered,
+        )
+
+    @property
+    def author(self) -> str | None:
+        return self.sender.address if self.sender else None
+
+    @property
+    def readers(self) -> tuple[str, ...]:
+        """A list counts as one reader. Who is on it is unknown, so none of them is taken to have read it."""
+        return tuple(sorted(filter(None, {self.author, self.delivered_to, *self.to, *self.unseen})))
+
+
+@dataclass(slots=True)
+class Ownership:
+    """Gathers the evidence. Joining a stranger's address to the owner's would leak, so it takes a lot."""
+
+    _sent: Counter[str] = field(default_factory=Counter)
+    _delivered: Counter[str] = field(default_factory=Counter)
+    _everywhere: set[str] | None = None
+    _correspondents: set[str] = field(default_factory=set)
+    _wrote: set[str] = field(default_factory=set)
+
+    def see(self, people: People, *, is_sent: bool) -> None:
+        if is_sent and people.author:
+            self._sent[people.author] += 1
+        elif people.delivered_to:
+            self._delivered[people.delivered_to] += 1
+        readers = set(people.readers)
+        self._everywhere = readers if self._everywhere is None else self._everywhere & readers
+        self._wrote |= self._everywhere & {people.author}
+        if len(self._correspondents) <= _CORRESPONDENTS:
+            self._correspondents |= readers
+
+    def owners(self) -> Iterator[Owner]:
+        found: dict[str, str] = {}
+        sent, delivered = self._sent.total(), self._delivered.total()
+        for place, (address, count) in enumerate(self._sent.most_common()):
+            if not place or address in self._delivered or count >= max(_SHARE_OF_SENT * sent, 3):
+                found[address] = "the mail in Sent is from this address"
+        for address, count in self._delivered.items():
+            if 2 * count > delivered:
+                found.setdefault(address, "the mail was delivered to this address")
+        everywhere = self._everywhere or set()
+        if not found and len(everywhere) == 1 and len(self._correspondents) > _CORRESPONDENTS:
+            found = dict.fromkeys(everywhere & self._wrote, "every mail is from or to this address")
+        return (Owner(address, evidence) for address, evidence in found.items())
+
+
+def _writer(headers: Headers, lists: list[str]) -> Address | None:
+    """To pass checks on the sender's domain, a list may put its own address there: "Mara via Crew"."""
+    sender = headers.sender() or headers.sender("sender")
+    if sender is None or sender.address not in lists:
+        return sender
+    for name in ("x-original-from", "x-original-sender", "x-mailfrom", "reply-to"):
+        if (original := headers.sender(name)) and original.address not in lists:
+            return Address(original.address, original.name or _VIA_LIST.sub("", sender.name))
+    return sender
