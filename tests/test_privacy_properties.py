@@ -1,0 +1,219 @@
+"""Random histories and memberships, through the real `Sayback`, against the rule worked out by brute force."""
+
+import random
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from itertools import combinations
+
+import pytest
+from chats import said
+
+from sayback import Channel, Person, Sayback, Turn
+
+PEOPLE = ["ana", "ben", "cy", "dee", "eli", "flo", "gus", "hal", "ivy"]
+# Stands for everyone else in the community, and for a user who does not say who they are.
+ANYONE = "anyone"
+# Each secret is the answer to a question. It holds a rare word, followed by one that is no secret.
+SECRETS = {
+    "zorblatt": ("is the report ready?", "quonset"),
+    "fendrick": ("shall we order lunch?", "quoin"),
+    "mulvane": ("did the deploy work?", "quorum"),
+    "crispow": ("can you join the call?", "quota"),
+    "vashtel": ("do you like the new logo?", "quoll"),
+}
+
+
+@dataclass
+class Room:
+    is_public: bool
+    regulars: list[str]
+    listed: set[str] | None = None
+    # Every message ever, as first sent.
+    past: list = field(default_factory=list)
+
+
+class World:
+    """Makes up events and applies the rule. Where the rule leaves doubt, it takes the side of offering."""
+
+    def __init__(self, seed):
+        self.draw = draw = random.Random(seed)
+        self.rooms = {"open0": Room(True, PEOPLE[:5]), "open1": Room(True, PEOPLE[3:])}
+        shuffled = draw.sample(PEOPLE, len(PEOPLE))
+        # Some share nobody, some share one person, and the rest fall as they may.
+        groups = [[shuffled[a], shuffled[b]] for a, b in [(0, 1), (2, 3), (4, 5), (0, 6), (0, 7), (2, 8)]]
+        groups += [draw.sample(PEOPLE, 3), draw.sample(PEOPLE, 4)]
+        self.favourites = {person: draw.choice(list(SECRETS)[:3]) for person in PEOPLE}
+        self.rooms |= {f"closed{n}": Room(False, group) for n, group in enumerate(groups)}
+        self.declared = {}
+        self.guests = set()
+        self.messages = {}
+        self.minute = 0
+
+    def start(self):
+        words = [word for _, word in SECRETS.values()]
+        return [self._say(PEOPLE[0], f"a fine {word}", "open0") for word in words]
+
+    def step(self):
+        changes = [self._exchange, self._list, self._declare, self._guest, self._delete, self._edit]
+        return self.draw.choices(changes, [10, 3, 1, 1.5, 1.5, 1.5])[0]()
+
+    def secret_for(self, person):
+        is_habit = person in self.favourites and self.draw.random() < 0.6
+        return self.favourites[person] if is_habit else self.draw.choice(list(SECRETS))
+
+    def _say(self, author, text, channel, **more):
+        self.minute += 1
+        public = self.rooms[channel].is_public or None
+        message = said(author, text, self.minute, channel, public=public, **more)
+        self.messages[message.key] = message
+        self.rooms[channel].past.append(message)
+        return message
+
+    def _exchange(self):
+        draw = self.draw
+        [channel] = draw.choices(list(self.rooms), [0.3 if r.is_public else 1 for r in self.rooms.values()])
+        asker, answerer = draw.sample(self.rooms[channel].regulars, 2)
+        secret = self.secret_for(answerer)
+        audience = {asker, answerer, draw.choice(PEOPLE)} if draw.random() < 0.25 else None
+        more = {"audience": audience and sorted(audience)}
+        to = [draw.choice(PEOPLE)] if draw.random() < 0.15 else []
+        question, word = SECRETS[secret]
+        self.minute += 600
+        asked = self._say(asker, question, channel, to=to, **more)
+        return [asked, self._say(answerer, f"oh {secret} {word} indeed", channel, reply_to=asked.id, **more)]
+
+    def _list(self):
+        channel = self.draw.choice(list(self.rooms))
+        room = self.rooms[channel]
+        room.listed = set(room.listed or room.regulars) ^ {self.draw.choice(PEOPLE)}
+        return [Channel(channel=channel, members=sorted(room.listed))]
+
+    def _declare(self):
+        channel = self.draw.choice(list(self.rooms))
+        self.declared[channel] = not self._is_public(channel)
+        return [Channel(channel=channel, public=self.declared[channel])]
+
+    def _guest(self):
+        person = self.draw.choice(PEOPLE)
+        self.guests ^= {person}
+        return [Person(person=person, guest=person in self.guests)]
+
+    def _delete(self):
+        return [replace(self.messages.pop(self.draw.choice(list(self.messages))), deleted=True)]
+
+    def _edit(self):
+        old = self.draw.choice(list(self.messages.values()))
+        change = self.draw.choice([{"text": "never mind"}, {"audience": [old.author]}])
+        self.messages[old.key] = replace(
+            old, edited=(old.edited or old.time) + timedelta(seconds=1), **change
+        )
+        return [self.messages[old.key]]
+
+    def request(self):
+        """Mostly someone in a conversation of their own, where a slip would go unnoticed."""
+        draw = self.draw
+        channel = draw.choice([*self.rooms, None, None, "unheard of"])
+        likely = self.rooms[channel if channel in self.rooms else draw.choice(list(self.rooms))].regulars
+        user, other = draw.sample(likely if draw.random() < 0.8 else [*PEOPLE, ANYONE, None], 2)
+        to = draw.choice([[], [], [other or ANYONE], [draw.choice(PEOPLE)]])
+        return {"user": user, "channel": channel, "to": to}, other
+
+    def _is_public(self, channel):
+        return self.declared.get(channel, self.rooms[channel].is_public)
+
+    def _is_known(self, channel):
+        room = self.rooms.get(channel)
+        written = any(m.channel == channel for m in self.messages.values())
+        return bool(room) and (written or room.listed is not None or channel in self.declared)
+
+    def readers(self, channel, *, surely=False):
+        """It is in doubt whether a deleted message, or a mention while in public, makes someone a member."""
+        room = self.rooms[channel]
+        if room.listed is not None:
+            members = room.listed
+        elif surely:
+            kept = [m for m in self.messages.values() if m.channel == channel]
+            was_always_private = not room.is_public and channel not in self.declared
+            members = {person for m in kept for person in (m.author, *m.to * was_always_private)}
+        else:
+            members = {person for m in room.past for person in (m.author, *(() if m.public else m.to))}
+        return members | ({*PEOPLE, ANYONE} - self.guests if self._is_public(channel) else set())
+
+    def grounds(self, secret, sender, *, user, channel, to):
+        """The first reason why this may be offered, or None."""
+        holders = [m for m in self.messages.values() if secret in m.text]
+        seeing = {user or ANYONE, *to, *([sender] if sender else [])}
+        if self._is_known(channel):
+            seeing |= self.readers(channel, surely=True)
+        elif not to:
+            seeing |= {*PEOPLE, ANYONE}
+        if any(seeing <= set(m.audience or self.readers(m.channel)) for m in holders):
+            return "all are readers"
+        taking_part = defaultdict(set)
+        for message in holders:
+            taking_part[message.channel] |= self.readers(message.channel, surely=True) | {message.author}
+        own = [taking_part[each] - {user} for each in {m.channel for m in holders if m.author == user}]
+        if any(not one & other for one, other in combinations(own, 2)):
+            return "the user's own"
+        if any(not (a & b or a & c or b & c) for a, b, c in combinations(taking_part.values(), 3)):
+            return "widespread"
+        return None
+
+
+def question(sayback, world, tally):
+    """Make one random request of each job, and check all that comes back."""
+    request, sender = world.request()
+    secret = world.secret_for(request["user"])
+    turns = [Turn(author=sender, text=SECRETS[secret][0])]
+
+    def next_words(before):
+        return [word.text for word in sayback.complete(f"{before} quo", messages=turns, **request).words]
+
+    answers = {
+        "suggest": str(sayback.suggest(turns, always=True, **request)),
+        "complete": str(sayback.complete(f"oh {secret[:3]}", messages=turns, **request)),
+        # The next word is public, but that it follows the secret is not.
+        "context": secret if next_words(secret) != next_words("unseenword") else "",
+    }
+    for job, answer in answers.items():
+        for each in SECRETS:
+            grounds = world.grounds(each, sender, **request)
+            if each in answer.lower():
+                assert grounds, f"{job} leaked {each} to {request}, answering {sender}"
+                tally[job, grounds] += 1
+            elif each == secret and not grounds:
+                tally[job, "withheld"] += 1
+
+
+def live_through(sayback, world, steps, tally):
+    for _ in range(steps):
+        sayback.add(world.step())
+        for _ in range(2):
+            question(sayback, world, tally)
+
+
+def test_nothing_is_offered_against_the_rule_as_a_history_grows_and_after_a_restart(tmp_path):
+    tally = Counter()
+    for seed in range(6):
+        world = World(seed)
+        with Sayback(tmp_path / str(seed)) as sayback:
+            sayback.configure(lite=True)
+            sayback.add(world.start())
+            live_through(sayback, world, 40, tally)
+        with Sayback(sayback.home) as restarted:
+            live_through(restarted, world, 15, tally)
+    for job in ("suggest", "complete", "context"):
+        for outcome in ("all are readers", "the user's own", "withheld"):
+            assert tally[job, outcome] >= 3, f"too few cases of {job}, {outcome} for this test to mean much"
+
+
+@pytest.mark.parametrize("seed", [100])
+def test_trained_models_follow_later_changes_of_membership(sayback, seed):
+    world, tally = World(seed), Counter()
+    sayback.configure(lite=True)
+    sayback.add([*world.start(), *(record for _ in range(30) for record in world.step())])
+    sayback.train()
+    live_through(sayback, world, 40, tally)
+    for job in ("suggest", "complete"):
+        assert tally[job, "all are readers"] and tally[job, "withheld"]
