@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from sayback.library.downloading import download_models as download_models
     from sayback.library.importing import ExportSummary as ExportSummary
     from sayback.library.importing import ImportReport as ImportReport
+    from sayback.library.jobs import Job as Job
     from sayback.library.reviewing import IntentSummary as IntentSummary
     from sayback.library.sayback import Sayback as Sayback
     from sayback.library.settings import Settings as Settings
@@ -58,6 +59,7 @@ _MODULES = {
     "events": ("Alias", "Channel", "Feedback", "Interaction", "Person", "Placement", "Review", "Shown"),
     "library.downloading": ("download_models",),
     "library.importing": ("ExportSummary", "ImportReport"),
+    "library.jobs": ("Job",),
     "library.reviewing": ("IntentSummary",),
     "library.sayback": ("Sayback",),
     "library.settings": ("Settings",),
