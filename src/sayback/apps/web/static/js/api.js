@@ -1,0 +1,67 @@
+// Talks to the server, with the token if it wants one.
+
+import { askForToken, authorization } from "./token.js";
+
+const UNREACHABLE = "Sayback is not answering. Check that it is still running, then try again.";
+
+function failure(status, body) {
+  let detail;
+  try {
+    ({ detail } = JSON.parse(body));
+  } catch {
+    // A proxy's own error page.
+  }
+  const message = Array.isArray(detail) ? detail.map((fault) => fault.msg).join(". ") : detail;
+  return new Error(message ?? (status ? `The server answered with status ${status}.` : UNREACHABLE));
+}
+
+/** The body of the answer as text. With a `body` it is a POST, which keeps people's words out of URLs. */
+export async function request(path, body) {
+  for (;;) {
+    const sent = authorization();
+    const options = body
+      ? { method: "POST", body: JSON.stringify(body), headers: { ...sent, "Content-Type": "application/json" } }
+      : { headers: sent };
+    let response, text;
+    try {
+      response = await fetch(path, options);
+      text = await response.text();
+    } catch {
+      throw failure(0, "");
+    }
+    if (response.ok) return text;
+    if (!response.headers.has("WWW-Authenticate") && !(response.status === 403 && sent.Authorization)) {
+      throw failure(response.status, text);
+    }
+    await askForToken(sent, response.status);
+  }
+}
+
+export async function api(path, body) {
+  return JSON.parse(await request(path, body));
+}
+
+/** Sends a file as it is. Unlike `fetch`, XMLHttpRequest tells how much has gone. */
+export function upload(path, file, options, onProgress) {
+  return new Promise((resolve, reject) => {
+    const sending = new XMLHttpRequest();
+    sending.open("POST", path);
+    const headers = { ...authorization(), "Sayback-Import": encodeURIComponent(JSON.stringify(options)) };
+    for (const pair of Object.entries(headers)) sending.setRequestHeader(...pair);
+    sending.upload.onprogress = ({ loaded, total }) => onProgress(total ? loaded / total : 1);
+    sending.onloadend = () =>
+      sending.status === 200
+        ? resolve(JSON.parse(sending.responseText))
+        : reject(failure(sending.status, sending.responseText));
+    sending.send(file);
+  });
+}
+
+/** Gives each turn a test of whether it is still the newest, so that a late answer can be dropped. */
+export function turns() {
+  let newest = 0;
+  return () => {
+    const mine = ++newest;
+    return () => mine === newest;
+  };
+}

@@ -1,0 +1,62 @@
+// Starts the page, and shows the view that the address names: #write, #review/people/ID.
+
+import { dataView } from "./data/view.js";
+import { fill, h } from "./dom.js";
+import { count } from "./format.js";
+import { doing, home, refreshHome } from "./home.js";
+import { problem } from "./parts.js";
+import { reportView } from "./report.js";
+import { reviewView } from "./review/view.js";
+import { writeView } from "./write/view.js";
+
+const VIEWS = new Map(Object.entries({ write: writeView, data: dataView, review: reviewView, report: reportView }));
+const main = document.getElementById("main");
+// A view is built once, so that a draft or an upload carries on while another is shown.
+const built = new Map();
+
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+function route() {
+  const [asked, ...rest] = location.hash.slice(1).split("/").map(decoded);
+  const name = VIEWS.has(asked) ? asked : home.overview.messages ? "write" : "data";
+  if (name !== asked) history.replaceState(null, "", `#${name}`);
+  if (!built.has(name)) {
+    built.set(name, VIEWS.get(name)());
+    main.append(built.get(name).element);
+  }
+  for (const [each, view] of built) view.element.hidden = each !== name;
+  for (const link of document.querySelectorAll(".top nav a")) {
+    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+    if (link.ariaCurrent) document.title = `${link.textContent} · Sayback`;
+  }
+  built.get(name).show(...rest);
+}
+
+function showActivity() {
+  const { job, overview } = home;
+  fill(document.getElementById("activity"),
+    job?.running
+      ? h("a", { class: "busy", href: job.kind === "eval" ? "#report" : "#data", "data-key": "job" }, `${doing(job)}…`)
+      : `${overview.tour.length ? "An invented community · " : ""}${count(overview.messages, "message")}`);
+}
+
+async function start() {
+  try {
+    await refreshHome();
+  } catch (error) {
+    return fill(main, h("div", { class: "page" }, problem(error, start)));
+  }
+  fill(main);
+  showActivity();
+  route();
+  home.addEventListener("job", showActivity);
+  addEventListener("hashchange", route);
+}
+
+start();

@@ -1,0 +1,109 @@
+// The box where a reply is written, with the widget attached to it.
+
+import "../../sayback-assist.js";
+import { api } from "../api.js";
+import { fill, h } from "../dom.js";
+import { title } from "../format.js";
+import { refreshHome } from "../home.js";
+import { icon } from "../icons.js";
+import { attempt, button, toast } from "../parts.js";
+import { authorization } from "../token.js";
+import { hint } from "./hint.js";
+import { scene } from "./scene.js";
+import { silence } from "./silence.js";
+
+const COMMAND = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
+export const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
+
+/** Stores a reply, and gives it as it was stored. */
+async function learn(text) {
+  const { user, to, conversation, answered } = scene;
+  const stored = await api("page/sent", {
+    text, user, to, channel: conversation?.id, reply_to: answered?.id, pasted: conversation ? null : answered,
+  });
+  attempt(refreshHome)();
+  return stored;
+}
+
+export function composer(move) {
+  const textarea = h("textarea", { id: "draft", rows: 2, dir: "auto", maxlength: 200000, "aria-label": "Your reply", "aria-describedby": "keys" });
+  const assist = h("sayback-assist", { for: "draft", endpoint: "v1" });
+  const [keys, actions] = [h("p", { class: "keys", id: "keys" }), h("div", { class: "row" })];
+  const learning = h("input", { type: "checkbox", role: "switch", onchange: () => scene.update({ learning: learning.checked }) });
+  const promise = h("span", { class: "quiet" });
+  let isSending = false, lastLearned;
+
+  function setDraft(text) {
+    textarea.value = text;
+    textarea.dispatchEvent(new Event("input"));
+  }
+
+  const send = attempt(async () => {
+    const { value } = textarea, { conversation, user, messages, at } = scene;
+    const text = value.trim();
+    if (!text || isSending) return;
+    isSending = true;
+    try {
+      const message = scene.learning ? await learn(text) : { text, author: user, unsaved: true };
+      if (textarea.value.startsWith(value)) setDraft(textarea.value.slice(value.length));
+      if (scene.conversation === conversation) scene.update({ messages: [...messages.slice(0, at + 1), message], at: at + 1 });
+    } finally {
+      isSending = false;
+    }
+  });
+
+  const copy = attempt(async () => {
+    const text = textarea.value.trim();
+    if (!text) return;
+    if (navigator.clipboard) {
+      await navigator.clipboard.writeText(text);
+    } else { // Over plain HTTP from another machine, browsers have no such API.
+      textarea.select();
+      document.execCommand("copy");
+    }
+    toast("Copied");
+    const exchange = JSON.stringify([text, scene.user, scene.answered]);
+    if (scene.conversation || !scene.learning || exchange === lastLearned) return;
+    await learn(text);
+    lastLearned = exchange;
+    toast("Copied and learned");
+  });
+
+  textarea.addEventListener("keydown", (event) => {
+    // Safari ends a composition before it reports the Enter that ended it, but keeps the code 229.
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    const isCommand = event.ctrlKey || event.metaKey;
+    if (!isCommand && !hasKeyboard()) return;
+    event.preventDefault();
+    (scene.conversation && !isCommand ? send : copy)();
+  });
+  // The widget only reports a refusal. Any request of the page's own asks for the new token.
+  assist.addEventListener("sayback-error", attempt(async ({ detail: { status } }) => {
+    if (status !== 401) return;
+    await refreshHome();
+    scene.update({});
+  }));
+
+  scene.addEventListener("change", () => {
+    const { conversation, user } = scene;
+    assist.headers = authorization();
+    assist.toggleAttribute("learn", scene.learning);
+    assist.context = scene.request();
+    textarea.placeholder = conversation ? `Message ${title(conversation)}` : "Write your reply";
+    const key = (name, action) => h("span", {}, h("kbd", {}, name), ` ${action} `);
+    fill(keys, key("Tab", "complete"), key("Esc", "dismiss"), key(conversation ? `${COMMAND} Enter` : "Enter", "copy"));
+    fill(actions,
+      button([icon("copy"), "Copy"], copy, { kind: conversation ? "" : "primary" }),
+      conversation && button("Send", send, { kind: "primary" }));
+    const name = scene.person(user).name;
+    const stored = conversation ? `What you send is stored as ${name}’s.` : `What you copy is stored as ${name}’s, with the message.`;
+    fill(promise, !scene.learning ? "Off: nothing you try here is stored." : user ? stored : "Choose who you are first.");
+  });
+
+  const element = h("div", { class: "composer" },
+    hint(textarea, move),
+    h("div", { class: "offers" }, assist, silence(assist, textarea)),
+    h("div", { class: "box" }, textarea, h("div", { class: "row spread" }, keys, actions)),
+    h("div", { class: "learning" }, h("label", {}, learning, "Learn from what I write"), promise));
+  return { element, setDraft, focus: () => textarea.focus({ preventScroll: true }) };
+}

@@ -1,0 +1,61 @@
+// Who is writing, to whom, where, and under which messages. Every part of Write follows this.
+
+const TURNS_SENT = 8;
+
+class Scene extends EventTarget {
+  /** The stored conversation on screen, or null for a pasted message. */
+  conversation = null;
+  /** Where a reply would go. For a pasted message, null means anywhere. */
+  where = null;
+  messages = [];
+  /** The place in `messages` of the one being answered. */
+  at = -1;
+  user = null;
+  to = null;
+  always = false;
+  learning = false;
+  /** Everyone who has been seen, by id, and the ids of the most active. */
+  people = new Map();
+  regulars = [];
+
+  update(changes) {
+    Object.assign(this, { always: false }, changes);
+    this.dispatchEvent(new Event("change"));
+  }
+
+  meet(people) {
+    for (const person of people) this.people.set(person.id, person);
+  }
+
+  person(id) {
+    return this.people.get(id) ?? { id, name: id ?? "Someone" };
+  }
+
+  get answered() {
+    return this.messages[this.at];
+  }
+
+  /** Those who take part here, the latest to speak first. */
+  get present() {
+    const speakers = this.messages.map((message) => message.author).reverse();
+    return [...new Set([...speakers, ...(this.conversation?.members ?? [])])].filter(Boolean);
+  }
+
+  /** The body of a request to the API, perhaps for another `user` or recipient. */
+  request({ user = this.user, to = this.to, always = this.always } = {}) {
+    const messages = this.messages.slice(0, this.at + 1).slice(-TURNS_SENT).map(({ text, author, time, subject }) => ({
+      text, author: this.conversation ? author : to, time, subject,
+    }));
+    return { messages, user, to: to ? [to] : [], channel: this.where?.id, always };
+  }
+
+  /** The likely parts for answering `messages[at]`: its author is written to, by someone else. */
+  casting(at, preferred) {
+    const { author, to: addressed = [] } = this.messages[at] ?? {};
+    const next = this.messages.slice(at + 1).map((message) => message.author);
+    const user = [preferred, ...addressed, ...next, ...this.present].find((id) => id && id !== author);
+    return { at, user: user ?? null, to: author ?? null };
+  }
+}
+
+export const scene = new Scene();
