@@ -1,12 +1,16 @@
 """The operator's view of what has been learned."""
 
+from collections.abc import Sequence
+
 from sayback.complete.answer import LearnedWord
 from sayback.complete.words import is_offerable, key_of, split
 from sayback.errors import SaybackError
 from sayback.events import Review
 from sayback.library import reviewing
 from sayback.library.face.opened import OpenHome
+from sayback.library.profiles import Profile, most_telling_first, profile_of
 from sayback.library.reviewing import IntentSummary
+from sayback.library.social_map import SocialMap, main_channel, social_map, strongest_ties
 from sayback.library.taps import TapRates, tap_rates
 from sayback.message import Location
 from sayback.social.people import PeopleVectors, nearest
@@ -18,10 +22,26 @@ class Reviewing(OpenHome):
         with self._follower.current() as replier:
             return replier.memory.names.in_use(user)
 
-    def words(self, user: str) -> list[LearnedWord]:
-        """What completion has learned from a person, private words too, so it is for the operator alone."""
+    def profile(self, user: str) -> Profile:
+        """How a person replies, and to whom. It holds private wordings, so it is for the operator alone."""
+        with self._follower.current() as replier:
+            return profile_of(user, replier.memory)
+
+    def social_map(self, people: Sequence[str]) -> SocialMap:
+        """A picture of who talks with whom among some people. Private ties are in it too."""
+        with self._follower.current() as replier:
+            strengths = strongest_ties(people, replier.memory)
+            channels = [main_channel(person, replier.memory) for person in people]
+        return social_map(people, channels, strengths)
+
+    def words(self, user: str, *, telling: bool = False) -> list[LearnedWord]:
+        """What completion has learned from a person, private words too, so it is for the operator alone.
+
+        The most used come first or, if `telling`, those that most set the person apart.
+        """
         with self._follower.completing() as completer:
-            return completer.memory.words_of(user)
+            words = completer.memory.words_of(user)
+            return most_telling_first(words, completer.memory) if telling else words
 
     def remove_words(self, *words: str, user: str | None = None) -> None:
         """Never again learn these from `user`, or offer them to `user`. None means everyone."""

@@ -1,0 +1,82 @@
+"""A one-room chat that embeds Sayback's widget.
+
+The browser talks only to this backend. The backend holds Sayback's token, and says who is writing,
+where, and under which messages. Of a request's body it passes on nothing but the draft.
+"""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+import httpx
+from fastapi import Body, Depends, FastAPI, HTTPException, Response
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import FileResponse
+
+HERE = Path(__file__).parent
+WIDGET = files("sayback.apps.web") / "static" / "sayback-assist.js"
+CHANNEL = "engineering"
+TOKEN = os.environ.get("SAYBACK_ASK_TOKEN")
+
+sayback = httpx.Client(
+    base_url=os.environ.get("SAYBACK_URL", "http://127.0.0.1:8000"),
+    headers={"Authorization": f"Bearer {TOKEN}"} if TOKEN else {},
+    timeout=30,
+    trust_env=False,  # A proxy that the environment names has no business reading drafts.
+)
+room = [{"author": "lin", "text": "can you review my PR today?"}]
+app = FastAPI(openapi_url=None)
+app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+
+
+def signed_in_user() -> str:
+    """Put your own sign-in here, and check that the user may read the channel."""
+    return "omar"
+
+
+User = Annotated[str, Depends(signed_in_user)]
+Draft = Annotated[str, Body(embed=True, max_length=10_000)]
+
+
+def ask(job: str, user: str, **more: str) -> Any:
+    body = {"user": user, "channel": CHANNEL, "messages": room[-8:], **more}
+    try:
+        return sayback.post(f"/v1/{job}", json=body).raise_for_status().json()
+    except httpx.HTTPError as error:
+        raise HTTPException(502, "Sayback did not answer. Check SAYBACK_URL and the token.") from error
+
+
+@app.post("/assist/suggest")
+def suggest(user: User) -> Any:
+    return ask("suggest", user)
+
+
+@app.post("/assist/complete")
+def complete(user: User, text: Draft) -> Any:
+    return ask("complete", user, text=text)
+
+
+@app.get("/messages", dependencies=[Depends(signed_in_user)])
+def messages() -> list[dict[str, str]]:
+    return room
+
+
+@app.post("/messages")
+def send(user: User, text: Draft) -> None:
+    room.append({"author": user, "text": text})
+
+
+@app.get("/")
+def page() -> FileResponse:
+    return FileResponse(HERE / "index.html", headers={"Content-Security-Policy": "default-src 'self'"})
+
+
+@app.get("/chat.js")
+def script() -> FileResponse:
+    return FileResponse(HERE / "chat.js", media_type="text/javascript")
+
+
+@app.get("/sayback-assist.js")
+def widget() -> Response:
+    return Response(WIDGET.read_bytes(), media_type="text/javascript")
