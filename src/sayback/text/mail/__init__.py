@@ -3,6 +3,7 @@
 import re
 
 from sayback.text.mail.history import has_history, own_passages
+from sayback.text.mail.phrases import ADDRESS, LONGEST_LINE
 from sayback.text.mail.signatures import has_footer, without_footers, without_signature
 
 __all__ = ["is_whole_mail", "newest_text"]
@@ -19,6 +20,10 @@ _PLACEHOLDER = re.compile(
     r"|^-----BEGIN PGP SIGNED MESSAGE-----\n(?:Hash: .*\n)?",
     re.MULTILINE,
 )
+# Wrapping can leave an address's closing bracket where a quotation's mark would be.
+_CLOSING_BRACKET = re.compile(r"> ?(?:(?:a |ha )?\w{4,12} ?)?: *")
+# Some phones and webmail lose the line breaks around these.
+_RUN_ON = re.compile(r"(.{0,2000}> wrote:) +(\S.*)|(.{0,2000}?)(-{4,9} ?Original [Mm]essage ?-{4,9})(.*)")
 _GAP = re.compile(r"\n{3,}")
 
 
@@ -39,4 +44,18 @@ def is_whole_mail(text: str) -> bool:
 
 def _lines(body: str) -> list[str]:
     text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", body.replace("\r\n", "\n")))
-    return _PLACEHOLDER.sub("", text).splitlines()
+    lines: list[str] = []
+    for line in _PLACEHOLDER.sub("", text).splitlines():
+        may_run_on = ("wrote: " in line or "essage" in line) and not line.lstrip().startswith(">")
+        if lines and _CLOSING_BRACKET.fullmatch(line) and _ends_in_open_address(lines[-1]):
+            lines[-1] += line
+        elif may_run_on and (pieces := _RUN_ON.fullmatch(line)):
+            lines += filter(None, pieces.groups())
+        else:
+            lines.append(line)
+    return lines
+
+
+def _ends_in_open_address(line: str) -> bool:
+    tail = line[-LONGEST_LINE:].rpartition("<")[2]
+    return ">" not in tail and ADDRESS.search(tail) is not None

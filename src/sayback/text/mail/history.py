@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import islice
 
 from sayback.text.mail.phrases import ADDRESS, LONGEST_LINE, RULE, pattern
 
 _WRAPPED_LINES = 4
 _HEADER_LINES = 30
+_NOTE_LINES = 2
+_GREETING = 20
 # A line this long may have been broken by a mail program. A shorter one was ended by its writer.
 _FULL_LINE = 45
 _WRAP_COLUMN = 70
@@ -25,45 +27,44 @@ _GLUED = r"(?<=[.!?)])\s*(?=(?-i:On|Am|Le|El|Em|Op|Il) [^.!?]{0,14}\d)"
 # "Mara Voss wrote:" and "Quoting Mara Voss:", but not "As the landlord wrote:".
 _NAME = r"(?!(?:I|He|She|We|They|You|As|It|The) )(?-i:[^\Wa-z])\S*(?: (?-i:[^\sa-z]\S*|de|van|von|der|la))*"
 _BARE_ATTRIBUTION = rf"[\W_]*(?:{_NAME} (?:a )?%wrote%|(?:quoting|zitat von|citando) .*) ?:"
+_ADDRESS_WROTE = rf"{_NAME} ?<.{{3,200}}> (?:a )?%wrote% ?:"
 _SEPARATOR = r"[-_=*—\s]*[-_=*—]{2}\s*%separators%\s*[-_=*—]{2}[-_=*—\s]*(.*)|%separators% ?[:：]"
 _LABEL = r"[\s*]*(?:(?P<from>%from%)|(?P<date>%date%)|(?P<to>%to%)|(?P<subject>%subject%))[\s*?]{0,3}[:：]"
 _ANY_LABEL = re.compile(r"[\s*]*\w[\w -]{0,24}[\s*]{0,3}[:：]")
 _NAMED_ADDRESS = re.compile(r"\w\W{0,3}(?:<|\[mailto:)[^<>]{1,200}@")
-_SCRUBBED = re.compile(r"-+ next part -+|-----BEGIN PGP SIGNATURE-----")
+_SCRUBBED = re.compile(r"-+ next part -+|An? [\w -]{1,60} was scrubbed\.\.\.|-----BEGIN PGP SIGNATURE-----")
 
 
 def own_passages(lines: Sequence[str]) -> list[list[str]]:
     """The runs of lines between quotations, up to where the older mail follows unmarked."""
-    own = list(lines)
-    quoted = _quotations(own)
-    dropped = list(quoted)
-    end, unanswered = len(own), None
-    for at in range(len(own)):
-        if quoted[at]:
-            unanswered = None
-        if dropped[at]:
-            continue
-        if _SCRUBBED.fullmatch(own[at].strip()):
-            end = at
-            break
-        if (span := _heading(own, quoted, at)) is not None:
-            if not _quotation_follows(own, quoted, span.stop):
-                end = span.start
+    quoted = _quotations(lines)
+    passages: list[list[str]] = [[]]
+    at = 0
+    while at < len(lines) and not _SCRUBBED.fullmatch(lines[at].strip()):
+        heading = None if quoted[at] else _heading(lines, quoted, at)
+        span = heading or (None if quoted[at] else _attribution(lines, quoted, at))
+        if span:
+            del passages[-1][max(len(passages[-1]) - (at - span.start), 0) :]
+            passages[-1].append("" if heading else _said_before(lines[span.start]))
+            # A sender may start to write between the attribution and its quotation.
+            has_begun = len(passages) > 1 or len("".join(passages[0])) > _GREETING
+            reach = 0 if heading else _NOTE_LINES if has_begun else _HEADER_LINES
+            if not _is_quoted_within(lines, quoted, span.stop, reach):
                 break
-        elif (span := _attribution(own, quoted, at)) is None:
-            continue
-        elif unanswered is not None:
-            break
-        elif not _quotation_follows(own, quoted, span.stop):
-            # Either the older mail is unmarked, or the sender wrote between this line and its quotation.
-            unanswered = span.start
-        dropped[span.start : span.stop] = [True] * len(span)
-        if span.start <= at and (said := _said_before(own[span.start])):
-            own[span.start], dropped[span.start] = said, False
-            unanswered = None if unanswered is None else unanswered + 1
-    end = end if unanswered is None else unanswered
-    runs = groupby(range(end), dropped.__getitem__)
-    return [[own[at] for at in run] for is_dropped, run in runs if not is_dropped]
+        if not span and not quoted[at]:
+            passages[-1].append(lines[at])
+        elif passages[-1]:
+            passages.append([])
+        at = span.stop if span else at + 1
+    return passages
+
+
+def _is_quoted_within(lines: Sequence[str], quoted: Sequence[bool], start: int, reach: int) -> bool:
+    """Whether a quotation comes after at most `reach` lines of text, and before any other attribution."""
+    for at in islice((at for at in range(start, len(lines)) if lines[at].strip()), reach + 1):
+        if quoted[at] or _heading(lines, quoted, at) or _attribution(lines, quoted, at):
+            return quoted[at]
+    return False
 
 
 def has_history(lines: Sequence[str]) -> bool:
@@ -153,7 +154,7 @@ def _attribution(lines: Sequence[str], quoted: Sequence[bool], end: int) -> rang
         if _attributes(joined, is_opening=is_opening, introduces=introduces):
             return range(start - _is_broken_opening(lines, quoted, start, is_opening), end + 1)
     if not introduces or not has_colon:
-        return None
+        return range(end, end + 1) if pattern(_ADDRESS_WROTE).fullmatch(last) else None
     if pattern(_WROTE).search(last) and (ADDRESS.search(last) or pattern(_BARE_ATTRIBUTION).fullmatch(last)):
         return range(end, end + 1)
     if end and not quoted[end - 1] and pattern(r"(?:a )?%wrote% ?:").fullmatch(last):

@@ -10,7 +10,7 @@ LONGEST_LINE = 400
 
 # Also as list archives write it: "name at host.org".
 ADDRESS = re.compile(
-    r"[\w+-]@[\w-]{1,63}\.\w|[\w+-] at [\w-]{1,63}\.[a-z][\w-]|<[\w.+-]{1,64} at |\[hidden email\]"
+    r"[\w+-]@[\w-]{1,63}\.\w|[\w+-] at [\w-]{1,63}\.[a-z][\w-]|<[\w.+-]{1,64} <?at>? |\[hidden email\]"
 )
 RULE = re.compile(r"\s*(?:[-_=*~#+—─] ?){2,}\s*")
 
