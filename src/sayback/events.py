@@ -23,6 +23,8 @@ class Channel:
     public: bool | None = None
     members: tuple[Id, ...] | None = None
     archived: bool | None = None
+    # A chat between particular people, rather than a place that a message could be moved to.
+    direct: bool | None = None
     # When this was true, so that an old export cannot undo a newer one. None means now.
     as_of: Time | None = None
 

@@ -21,11 +21,10 @@ class Home:
         self.vectors = self.folder / "vectors.sqlite"
         # These can quote messages, so the rebuild after an erasure deletes them.
         self.reports = self.folder / "reports"
-        self.training = self.folder / "training.json"
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # A folder that holds other things is not ours to close. Each of our files is private anyway.
-            ours = tuple(each.name for each in vars(self).values() if each is not self.folder)
+            ours = ("slack.", *(each.name for each in vars(self).values() if each is not self.folder))
             is_open = self.folder.stat().st_mode & 0o077
             if is_open and all(entry.name.startswith(ours) for entry in self.folder.iterdir()):
                 self.folder.chmod(0o700)
