@@ -1,9 +1,9 @@
 """The interface that every format's reader keeps to."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 from sayback.errors import SaybackError
 from sayback.events import Channel, Interaction, Person
@@ -18,6 +18,13 @@ class Skipped:
 
     reason: str
     where: str
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A sentence for the summary about how something was read. It never holds anyone's text."""
+
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +44,16 @@ class OwnerAmong:
 
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
+T = TypeVar("T")
+
+
+class StoredKeys(Protocol):
+    def __call__(self, *, prefix: str) -> Iterable[tuple[str, str]]:
+        """The channel and id of each stored message whose channel starts with `prefix`."""
+
+
+def _nothing_stored(*, prefix: str) -> Iterable[tuple[str, str]]:
+    return ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,6 +72,14 @@ class ReadOptions:
     encoding: str | None = None
     # The ids, addresses and display names that the person importing goes by, as they typed them.
     me: tuple[str, ...] = ()
+    stored_keys: StoredKeys = field(default=_nothing_stored, repr=False)
+    _shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def shared(self, make: Callable[[StoredKeys], T]) -> T:
+        """One `make(stored_keys)` for the whole import, so that a reader can join what it has met before."""
+        if make not in self._shared:
+            self._shared[make] = make(self.stored_keys)
+        return cast(T, self._shared[make])
 
 
 class ImportQuestion(SaybackError):
@@ -70,7 +95,7 @@ class ImportQuestion(SaybackError):
         self.choices = dict(choices)
 
 
-Found = Message | Channel | Person | Interaction | Owner | OwnerAmong | Skipped
+Found = Message | Channel | Person | Interaction | Owner | OwnerAmong | Note | Skipped
 
 
 class Export(Protocol):
