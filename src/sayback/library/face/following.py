@@ -1,0 +1,22 @@
+"""What an app that mirrors a live service needs to know of the store."""
+
+from sayback.events import Channel
+from sayback.library.face.opened import OpenHome
+from sayback.message import Message
+
+
+class Following(OpenHome):
+    def before(self, message: Message, *, limit: int) -> list[Message]:
+        """The latest messages before a stored one, oldest first: its thread's, or else its channel's."""
+        earlier = self._store.before(message, limit=limit)
+        if message.thread in (None, message.id) or len(earlier) == limit:
+            return earlier
+        root = self._store.message(message.channel, message.thread or "")
+        return [root, *earlier] if root else earlier
+
+    def declared_channels(self) -> list[Channel]:
+        """What exports and `add` have said of each channel."""
+        return self._store.channels()
+
+    def forgotten_users(self) -> set[str]:
+        return {erasure.user for erasure in self._store.erasures() if erasure.user}
