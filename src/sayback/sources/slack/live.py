@@ -53,7 +53,7 @@ class SlackWorkspace(Workspace):
             conversation.public = False
 
     def read(self, channel: str, found: Mapping[str, Any]) -> Message | None:
-        """A message as a post, an edit or a deletion in an added channel left it. None if it is no person's."""
+        """What a post, an edit or a deletion leaves in an added channel. None if no person wrote it."""
         post: Post | None = Post.model_validate(found)
         if post and post.subtype in ("message_changed", "message_deleted"):
             post = outcome_of(post)

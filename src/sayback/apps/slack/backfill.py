@@ -1,0 +1,85 @@
+"""Reads history that the app did not hear: from before it joined, or while it was away."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+
+from slack_sdk.errors import SlackApiError
+
+from sayback import Changes, Progress, Sayback, SaybackError
+from sayback.apps.slack.api import UNSEEN_CHANNEL, Api, Json, code_of, explained
+from sayback.apps.slack.config import Access
+from sayback.apps.slack.directory import Directory
+from sayback.apps.slack.state import Gap, State
+
+
+class Historian:
+    def __init__(self, sayback: Sayback, api: Api, state: State, directory: Directory) -> None:
+        self._sayback, self._api, self._state, self._directory = sayback, api, state, directory
+        self.counts: Counter[str] = Counter()
+
+    def fill(self, gap: Gap, advance: Callable[[int], None] = lambda _: None) -> None:
+        """Pages come newest first. The place is kept as a time, because Slack's cursors expire."""
+        channel = gap.channel
+        pages = self._api.pages(
+            "conversations.history", "messages", channel=channel, oldest=gap.oldest, latest=gap.latest
+        )
+        try:
+            for page in pages if self._directory.followed(channel) else ():
+                replies = [
+                    reply for post in page if post.get("reply_count") for reply in self._thread(channel, post)
+                ]
+                posts = sorted([*page, *replies], key=lambda post: float(post["ts"]))
+                messages = [self._directory.read(channel, post) for post in posts]
+                self.counts.update(asdict(self._sayback.add(filter(None, messages))))
+                if page:
+                    self._state.narrow(gap, min((post["ts"] for post in page), key=float))
+                advance(len(posts))
+        except SlackApiError as error:
+            if code_of(error) not in UNSEEN_CHANNEL:
+                raise
+            self._directory.refresh(channel)
+        self._state.close_gap(gap)
+
+    def _thread(self, channel: str, root: Json) -> list[Json]:
+        try:
+            posts = self._api.every("conversations.replies", "messages", channel=channel, ts=root["ts"])
+        except SlackApiError as error:
+            if code_of(error) != "thread_not_found":
+                raise
+            return []
+        # The root leads every page, and a reply that was also sent to the channel comes with the history.
+        return [
+            post for post in posts if post["ts"] != root["ts"] and post.get("subtype") != "thread_broadcast"
+        ]
+
+
+def backfill(
+    sayback: Sayback, access: Access, *, channels: Sequence[str], since: float, progress: Progress
+) -> Changes:
+    """Read the history of the bot's channels, or of those named. A run that was cut short carries on."""
+    api = Api(access)
+    state = State(sayback.home, team=api.team)
+    directory = Directory(sayback, api, state)
+    historian = Historian(sayback, api, state, directory)
+    with explained("SLACK_BOT_TOKEN"):
+        directory.sync(progress)
+        names = {c: room.info["name"] for c in state.followed() if (room := directory.followed(c))}
+        if not names:
+            raise SaybackError("The bot is in no channel. Type /invite @Sayback in each one to learn from.")
+        chosen = {_find(name, names) for name in channels} or set(names)
+        begun = {gap.channel for gap in state.gaps() if not gap.missed and float(gap.oldest) == since}
+        # Only the unfinished are taken up, or every channel that was done would be read again.
+        state.add_gaps(() if begun & chosen and not channels else chosen, oldest=since, missed=False)
+        for gap in sorted(state.gaps()):
+            if gap.channel in chosen and float(gap.oldest) == since:
+                with progress.step(f"Reading #{names[gap.channel]}") as advance:
+                    historian.fill(gap, advance)
+    return Changes(**historian.counts)
+
+
+def _find(name: str, names: dict[str, str]) -> str:
+    for channel, its_name in names.items():
+        if name == channel or name.removeprefix("#").casefold() == its_name.casefold():
+            return channel
+    raise SaybackError(f"The bot is in no channel called {name!r}. Type /invite @Sayback there first.")

@@ -1,0 +1,125 @@
+"""The message shortcut: three replies in a modal, of which one is posted only when it is tapped."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sayback import OUTSIDER, Feedback, Sayback, Shown, Suggestion
+from sayback.apps.slack import blocks
+from sayback.apps.slack.api import Api, Json, describe, logged
+from sayback.apps.slack.compose import Composer
+from sayback.apps.slack.directory import Directory
+from sayback.apps.slack.places import Place, Places, is_direct
+from sayback.apps.slack.state import State
+
+VIEW, SEND, CARRY_ON, WRITE = "replies", "send_reply", "carry_on", "write_own"
+_TITLE = "Suggested replies"
+_MOST_VALUE = 2_000
+
+
+class Replies:
+    def __init__(
+        self,
+        sayback: Sayback,
+        api: Api,
+        state: State,
+        directory: Directory,
+        places: Places,
+        composer: Composer,
+    ) -> None:
+        self._sayback, self._api, self._state, self._directory = sayback, api, state, directory
+        self._places, self._composer = places, composer
+
+    def open(self, body: Json) -> None:
+        # A trigger lasts three seconds, so the modal opens before anything slow is done.
+        opened = self._api.hasty.views_open(trigger_id=body["trigger_id"], view=_saying("One moment…"))
+        try:
+            view = self._suggest(body)
+        except Exception:
+            self._show(opened["view"], _saying("Something went wrong. Please try again."))
+            raise
+        self._show(opened["view"], view)
+
+    def send(self, body: Json) -> None:
+        user, view = body["user"]["id"], body["view"]
+        if not self._state.see(view["id"]):  # A second tap, before the modal has changed.
+            return
+        position, text, _ = json.loads(body["actions"][0]["value"])
+        try:
+            self._places.post(user, Place.of(view), text)
+        except Exception as error:
+            self._show(view, _saying(f"That was not sent. {blocks.escape(describe(error))}"))
+            raise
+        with logged("record a tap"):
+            self._record(user, view, position)
+        self._show(view, _saying(f"Sent:\n{blocks.quote(text)}"))
+
+    def write(self, body: Json) -> None:
+        """Go on to the compose box, from an opener or from nothing."""
+        user, view, action = body["user"]["id"], body["view"], body["actions"][0]
+        position, text, _ = (
+            json.loads(action["value"]) if action["action_id"] == CARRY_ON else (None, "", None)
+        )
+        self._composer.take_over(view["id"], user, Place.of(view), f"{text} " if text else "")
+        self._record(user, view, position)
+
+    def closed(self, body: Json) -> None:
+        self._record(body["user"]["id"], body["view"], None)
+
+    def _suggest(self, body: Json) -> Json:
+        user, post, channel = body["user"]["id"], body["message"], body["channel"]["id"]
+        is_by_app = post.get("bot_id") and self._directory.workspace.is_bot(post.get("user"))
+        place = Place(
+            channel=channel,
+            response_url=body["response_url"],
+            thread=post.get("thread_ts") or (None if is_direct(channel) else post["ts"]),
+            message=post["ts"],
+            author=None if is_by_app else post.get("user"),
+            text=self._directory.render(post.get("text") or ""),
+        )
+        readers = self._places.readers(user, place)
+        answer = self._sayback.suggest(
+            self._places.on_screen(place), user=user, channel=readers.channel, to=readers.to, always=True
+        )
+        rows = _rows(answer.suggestions)
+        if answer.silence == "sensitive":
+            rows = [blocks.section("This one deserves your own words.")]
+        return blocks.modal(
+            _TITLE,
+            [
+                *(rows or [blocks.section("I have no reply to suggest.")]),
+                blocks.actions(blocks.button("Write my own", WRITE)),
+                blocks.aside(self._places.how(user, place)),
+            ],
+            callback_id=VIEW,
+            private_metadata=place.metadata,
+            notify_on_close=True,
+        )
+
+    def _record(self, user: str, view: Json, tapped: int | None) -> None:
+        values = [json.loads(block["accessory"]["value"]) for block in view["blocks"] if "accessory" in block]
+        if values:
+            readers = self._places.readers(user, Place.of(view))
+            shown = tuple(Shown(text=text, intent=intent) for _, text, intent in values)
+            feedback = Feedback(id=view["id"], shown=shown, tapped=tapped, user=user, channel=readers.channel)
+            # Where the readers are unknown, a tap must not count as having been read by the author alone.
+            self._sayback.add([feedback if OUTSIDER in readers.to else replace(feedback, to=readers.to)])
+
+    def _show(self, view: Json, content: Json) -> None:
+        self._api.writer.views_update(view_id=view["id"], view=content)
+
+
+def _rows(suggestions: Sequence[Suggestion]) -> list[Json]:
+    rows: list[Json] = []
+    for suggestion in suggestions:
+        value = json.dumps([len(rows), suggestion.text, suggestion.intent], ensure_ascii=False)
+        label, action = ("Carry on", CARRY_ON) if suggestion.kind == "opener" else ("Send", SEND)
+        if len(value) <= _MOST_VALUE:
+            rows.append(
+                blocks.section(blocks.escape(suggestion.text), accessory=blocks.button(label, action, value))
+            )
+    return rows
+
+
+def _saying(markup: str) -> Json:
+    return blocks.modal(_TITLE, [blocks.section(markup)])

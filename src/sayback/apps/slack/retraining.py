@@ -1,0 +1,32 @@
+"""Training on a schedule, in another process, so that the app keeps answering and never loads PyTorch."""
+
+import time
+
+from sayback import Sayback
+from sayback.apps.slack.state import State
+
+# The least time between two trainings. Everyone who is erased meanwhile shares one rebuild.
+_PAUSE_SECONDS = 900
+
+
+class Retrainer:
+    def __init__(self, sayback: Sayback, state: State, *, hours: float) -> None:
+        self._sayback, self._state, self._interval = sayback, state, hours * 3_600
+        self._not_before = 0.0
+        if not state.fact("trained_at"):
+            state.note("trained_at", time.time())
+
+    def tick(self) -> None:
+        self._sayback.expire()
+        job, now = self._sayback.job(), time.time()
+        if job and job.kind == "train" and job.finished and not job.error:
+            self._state.note("trained_at", job.started.timestamp())
+        if now < self._not_before:
+            return
+        is_time = self._interval > 0 and now >= self._state.fact("trained_at") + self._interval
+        if is_time and self._sayback.backlog:
+            has_started = self._sayback.start_job("train")
+        else:
+            has_started = self._sayback.is_rebuild_due and self._sayback.start_job("upkeep")
+        if has_started:
+            self._not_before = now + _PAUSE_SECONDS
