@@ -7,8 +7,10 @@ program cut those short, other mails supply the missing links. What is stored al
 import hashlib
 import sqlite3
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+
+from sayback.sources.export import StoredKeys
 
 PREFIX = "mail:"
 
@@ -28,12 +30,9 @@ def digest(*parts: object) -> str:
 
 
 class Threads:
-    """Show it all of an export's mail with `link`, call `settle`, and then `place` each mail.
+    """Show it all of an export's mail with `link`, call `settle`, and then `place` each mail."""
 
-    `stored` gives the channel and id of every stored message whose channel starts with its `prefix`.
-    """
-
-    def __init__(self, stored: Callable[..., Iterable[tuple[str, str]]] = lambda prefix: ()) -> None:
+    def __init__(self, stored: StoredKeys) -> None:
         self._stored = stored
 
     @cached_property
@@ -68,7 +67,7 @@ class Threads:
         )
         self._db.execute("delete from orphans")
         for id_, channel in self._db.execute("select id, channel from placed join links using (id)"):
-            self._db.execute("insert or ignore into joined values (?, ?)", (self._root(id_), channel))
+            self._db.execute("insert or ignore into joined values (?, ?)", (self.root(id_), channel))
 
     def place(self, id_: str, ancestors: Sequence[str]) -> str:
         channel = self._channel_of(id_) or self._nearest_channel(id_, ancestors)
@@ -84,7 +83,7 @@ class Threads:
         return id_ if is_copy else f"{id_}#{marks[1]}"
 
     def _nearest_channel(self, id_: str, ancestors: Sequence[str]) -> str:
-        root = self._root((*ancestors, id_)[0])
+        root = self.root((*ancestors, id_)[0])
         return (
             next(filter(None, map(self._channel_of, (*ancestors[-1:], root))), None)
             or self._one("select channel from joined where root = ?", root)
@@ -96,7 +95,8 @@ class Threads:
     def _channel_of(self, id_: str) -> str | None:
         return self._one("select channel from placed where id = ?", id_)
 
-    def _root(self, id_: str) -> str:
+    def root(self, id_: str) -> str:
+        """The oldest known ancestor, which the export itself may lack."""
         path: dict[str, int] = {}
         while id_ not in path and (ancestor := self._one("select ancestor from links where id = ?", id_)):
             path[id_] = len(path)

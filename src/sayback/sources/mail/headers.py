@@ -138,6 +138,7 @@ def _revealed(value: str) -> str:
     return _HIDDEN.sub(r"\1@\2", value)
 
 
+@lru_cache(maxsize=256)
 def _addresses(value: str) -> list[Address]:
     # Outlook separates with semicolons. Each piece is read alone, so that one bad address spoils no other.
     pieces = re.findall(r'(?:"[^"]{0,400}"|\([^()]{0,400}\)|[^,;])+', value)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from sayback.message import MAX_NAME, MAX_TEXT, Message
 from sayback.progress import SILENT, Progress
-from sayback.sources.export import Found, ReadOptions, Skipped
+from sayback.sources.export import Found, Note, ReadOptions, Skipped
 from sayback.sources.files import File
 from sayback.sources.mail.bodies import Body, body_of
 from sayback.sources.mail.boxes import Box, Raw
@@ -17,7 +17,7 @@ from sayback.sources.mail.folders import Folder, folder_of
 from sayback.sources.mail.headers import Headers
 from sayback.sources.mail.people import Ownership, People
 from sayback.sources.mail.robots import automatic_kind
-from sayback.sources.threads import digest
+from sayback.sources.threads import Threads, digest
 from sayback.text.mail import newest_text
 from sayback.text.mail.subjects import bare_subject, is_reply_subject
 
@@ -29,6 +29,10 @@ _NOT_TEXT = {
     "application/pkcs7-mime": "encrypted",
 }
 _ENCRYPTED = re.compile(r"\s*-----BEGIN PGP MESSAGE-----")
+_LIKE_AN_ARCHIVE = (
+    "No mail names a recipient, so each is private to its sender. "
+    "If this is a list's open archive, undo the import and repeat it with --public."
+)
 
 # By the id of a mail: who reacted to it, by emoji.
 Reactions = dict[str, dict[str, tuple[str, ...]]]
@@ -47,15 +51,20 @@ class Mailbox:
     def files(self) -> list[File]:
         return [box.file for box in self.boxes]
 
+    @property
+    def _threads(self) -> Threads:
+        return self.options.shared(Threads)
+
     def records(self, progress: Progress = SILENT) -> Iterator[Found]:
         reactions: Reactions = {}
         for _, raw, headers in self._mails(progress, "Finding mail threads"):
             self._link(headers)
             _note_reaction(raw, headers, reactions)
-        self.options.threads.settle()
-        ownership = Ownership()
+        self._threads.settle()
+        ownership, has_recipients = Ownership(), False
         for file, raw, headers in self._mails(progress, "Reading mail"):
             folder, people = folder_of(headers, file), People.of(headers)
+            has_recipients |= len(people.readers) > 1 or "to" in headers.names
             if folder and folder != Folder.SENT:
                 yield Skipped(folder.value, raw.where)
             elif kind := automatic_kind(headers, people.author or "", headers.text("subject")):
@@ -65,6 +74,8 @@ class Mailbox:
                 yield self._message(file, raw, headers, people, reactions)
         if not self.options.public:
             yield from ownership.owners()
+            if not has_recipients:
+                yield Note(_LIKE_AN_ARCHIVE)
 
     def _mails(self, progress: Progress, step: str) -> Iterator[tuple[File, Raw, Headers]]:
         with progress.step(step, sum(file.size for file in self.files)) as advance:
@@ -79,7 +90,7 @@ class Mailbox:
         topic = None
         if len(ancestors) <= 1 and (bare := bare_subject(subject)):
             topic = digest(bare.lower(), *sorted(headers.addresses("from", "to", "cc")))
-        self.options.threads.link(id_, ancestors, topic=topic, is_reply=is_reply_subject(subject))
+        self._threads.link(id_, ancestors, topic=topic, is_reply=is_reply_subject(subject))
 
     def _message(
         self, file: File, raw: Raw, headers: Headers, people: People, reactions: Reactions
@@ -91,7 +102,7 @@ class Mailbox:
             return Skipped(fault, raw.where)
         time = time_of(headers, arrival=raw.arrival, file_name=file.path.name, zone=self.options.zone)
         subject, ancestors = headers.text("subject")[:MAX_NAME], _ancestors(headers)
-        threads, is_public = self.options.threads, self.options.public
+        threads, is_public = self._threads, self.options.public
         stated = _id_of(headers) or digest(people.author, headers.raw("date"), subject, *text.split())
         id_ = threads.distinct_id(stated, time, text)
         return Message(
@@ -103,6 +114,7 @@ class Mailbox:
             author=people.author,
             name=name or None,
             time=time,
+            thread=None if (root := threads.root((*ancestors, id_)[0])) == id_ else root,
             reply_to=ancestors[-1] if ancestors else None,
             to=people.to,
             reactions=reactions.get(id_, {}),
