@@ -12,7 +12,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: setup
-	$(BIN)/sayback demo --no-serve
+	$(BIN)/sayback demo
 
 test: setup
 	$(BIN)/pytest

@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from sayback.route.answer import Overlap as Overlap
     from sayback.route.answer import Routes as Routes
     from sayback.sources.export import ImportQuestion as ImportQuestion
+    from sayback.sources.slack.live import SlackWorkspace as SlackWorkspace
     from sayback.store import Changes as Changes
     from sayback.training.options import TrainOptions as TrainOptions
 
@@ -69,6 +70,7 @@ _MODULES = {
     "reply.answer": ("Suggestion", "Suggestions"),
     "route.answer": ("ChannelSummary", "Destination", "Overlap", "Routes"),
     "sources.export": ("ImportQuestion",),
+    "sources.slack.live": ("SlackWorkspace",),
     "store": ("Changes",),
     "training.options": ("TrainOptions",),
 }

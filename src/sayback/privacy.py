@@ -20,6 +20,8 @@ from sayback.arrays import Bools, Ints
 from sayback.events import Channel, Erasure, Person
 from sayback.message import Message
 
+# Stands in `to` for readers who cannot be named. Like a guest who has joined nothing, they have read nothing.
+OUTSIDER = "{outsider}"
 # The search for unrelated conversations is cubic, so it looks only at the smallest few.
 # That can withhold a text, and can never release one.
 _MOST_CONVERSATIONS = 24
@@ -144,13 +146,23 @@ class Privacy:
     def is_open(self, channel: str) -> bool:
         return channel in self._rooms and self._rooms[channel].is_open
 
+    def may_read(self, user: str | None, channel: str) -> bool:
+        """Whether a channel may be named to someone. With no `user`, only a public one may."""
+        room = self._rooms.get(channel)
+        if room is None:
+            return False
+        return user in room.members or (room.is_open and not (user and self.is_guest(user)))
+
+    def size_of(self, channel: str) -> int:
+        return len(self._rooms[channel].members) if channel in self._rooms else 0
+
     def joined(self, user: str | None, channel: str | None) -> str | None:
         """The channel, if the user is one of its members. Only then may its names for people be used."""
         room = self._rooms.get(channel or "")
         return channel if room and user in room.members else None
 
     def is_guest(self, person: str) -> bool:
-        return person in self._guests
+        return person in self._guests or person == OUTSIDER
 
     def known_to(self, user: str) -> set[str]:
         """Everyone whom `user` can come across, in the channels that they can read."""
@@ -166,12 +178,15 @@ class Privacy:
         if room is None:
             return False
         if self.is_public(witness):
-            return all(guest in room.members for guest in occasion.people & self._guests)
+            return all(guest in room.members for guest in self._guests_among(occasion.people))
         readers = room.members if witness.audience is None else witness.audience
         outsiders = occasion.people.difference(readers)
         if witness.channel == occasion.channel and witness.audience is None and room.listed is None:
             outsiders -= room.former  # Or one deletion would silence a room's own words in that room.
         return not occasion.everyone and not outsiders
+
+    def _guests_among(self, people: frozenset[str]) -> frozenset[str]:
+        return (people & self._guests) | (people & {OUTSIDER})
 
     def _conversations(self, witnesses: Iterable[Witness]) -> list[frozenset[str]]:
         """Everyone who ever took part in each one. Public channels share everybody, so are left out."""
@@ -255,7 +270,7 @@ class Sieve:
     def sight(self, occasion: Occasion) -> "Sight":
         size = len(self._circles)
         public, (bits, shared) = self.public[:size], self._marks[:, :size]
-        reads_public = occasion.people.isdisjoint(self._privacy._guests)
+        reads_public = not self._privacy._guests_among(occasion.people)
         needed = np.uint64(sum({self._bits.get(person, 0) for person in occasion.people}))
         doubtful = np.where(public, not reads_public, (bits & needed == needed) & (not occasion.everyone))
         readable = public & reads_public

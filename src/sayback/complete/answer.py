@@ -36,6 +36,8 @@ class Completions:
     phrase: str | None = None
     # Whether the counts answered alone, by choice or because the language model could not be had.
     lite: bool = False
+    # The end of the text that taking one of the words replaces.
+    typed: str = ""
 
 
 @dataclass(frozen=True, slots=True)

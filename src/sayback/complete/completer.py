@@ -43,7 +43,7 @@ class Completer:
         best, words = draft.offers(head, typed, self.prior, profanity=profanity)
         can_follow = bool(typed) or not before or before[-1].isspace() or is_unspaced(before[-1])
         phrase = self._phrase(draft, head, phrases.Step(*best), typed) if best and can_follow else None
-        return Completions(words, phrase, lite=self.prior is None)
+        return Completions(words, phrase, lite=self.prior is None, typed=typed)
 
     def _phrase(self, draft: Draft, head: Head, first: phrases.Step, typed: str) -> str | None:
         if not draft.screen.key(first.word).startswith(folded(typed)):

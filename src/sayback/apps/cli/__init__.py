@@ -16,6 +16,7 @@ from sayback.apps.cli import (
     importing,
     replies,
     running,
+    slack,
     training,
 )
 from sayback.apps.cli.common import HomeOption, use_home
@@ -26,6 +27,7 @@ app = typer.Typer(
 )
 for group in (demo, importing, training, running, asking, completing, data, downloading):
     app.add_typer(group.app)
+app.add_typer(slack.app, name="slack")
 app.add_typer(replies.app, name="replies")
 evaluating.app.add_typer(completing.evaluating)
 app.add_typer(evaluating.app, name="eval")
