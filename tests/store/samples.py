@@ -1,6 +1,11 @@
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from sayback.message import Message
+
+sqlite_only = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
+postgres_only = pytest.mark.parametrize("location", ["postgres"], indirect=True)
 
 
 def at(minute):

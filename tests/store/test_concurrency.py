@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-from store.samples import at, ids, message, on_disk
+from store.samples import at, ids, message, on_disk, sqlite_only
 
 from sayback.events import Channel, Erasure
 from sayback.store import Changes, Store, importing
@@ -26,7 +26,7 @@ def export(halfway=lambda: None):
         if number == 2000:
             halfway()
 
-path = Path(sys.argv[1])
+path = sys.argv[1] if "://" in sys.argv[1] else Path(sys.argv[1])
 """
 
 
@@ -34,15 +34,15 @@ path = Path(sys.argv[1])
 def child(path, code):
     """Another process, which has run as far as its first `pause()`. It finishes when the block ends."""
     command = [sys.executable, "-c", PRELUDE + code, str(path)]
-    environment = os.environ | {"SQLITE_TMPDIR": str(path.parent)}
+    environment = os.environ | ({} if isinstance(path, str) else {"SQLITE_TMPDIR": str(path.parent)})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=environment, encoding="utf-8", **pipes) as process:
         assert process.stdout.readline() == "paused\n"
         yield process
 
 
-def test_live_writes_succeed_during_another_process_s_import(store, path):
-    with child(path, "Store(path).import_records(export(pause), source='x')") as importer:
+def test_live_writes_succeed_during_another_process_s_import(store, location):
+    with child(location, "Store(path).import_records(export(pause), source='x')") as importer:
         store.add([message("live"), message("1", "edited", edited=at(1)), message("2", deleted=True)])
         store.forget(Erasure(channel="c", message="3"))
         assert store.counts().messages == 2
@@ -59,16 +59,16 @@ def test_live_writes_succeed_during_another_process_s_import(store, path):
     ],
     ids=["staging", "publishing"],
 )
-def test_a_killed_import_leaves_nothing(store, path, code):
+def test_a_killed_import_leaves_nothing(store, location, code):
     store.add([message("a")])
-    with child(path, code) as importer:
+    with child(location, code) as importer:
         importer.kill()
     store.add([message("b")])
     assert (ids(store.messages()), store.position()) == ("ab", 2)
-    assert not on_disk(path, "imported-words")
+    assert isinstance(location, str) or not on_disk(location, "imported-words")
 
 
-def test_a_failed_import_leaves_nothing(store, path):
+def test_a_failed_import_leaves_nothing(store, location):
     def broken():
         yield Channel(channel="c")
         yield from (message(str(number), "imported-words") for number in range(1200))
@@ -77,7 +77,7 @@ def test_a_failed_import_leaves_nothing(store, path):
     with pytest.raises(OSError, match="truncated"):
         store.import_records(broken(), source="x")
     assert store.position() == 0
-    assert not on_disk(path, "imported-words")
+    assert isinstance(location, str) or not on_disk(location, "imported-words")
     assert store.import_records([message()], source="x") == Changes(added=1)
 
 
@@ -105,25 +105,28 @@ def test_writes_between_merging_and_publishing_are_respected(store, monkeypatch,
     ]
 
 
+@sqlite_only
 def test_forget_clears_the_files_while_another_process_has_them_open(store, path):
     with child(
         path, "store = Store(path); store.add(export()); pause(); assert store.position() == 3001"
     ) as server:
         assert store.forget(Erasure(user="ann")) == 3000
+        store.purge()
         assert not on_disk(path, "imported-words")
     assert server.returncode == 0
 
 
-def test_two_processes_can_create_a_store_at_once(path):
+def test_two_processes_can_create_a_store_at_once(location):
     code = "import alembic.command; pause(); Store(path).add([Message(id='{}', channel='c', text='')])"
-    with child(path, code.format("a")) as one, child(path, code.format("b")) as other:
+    with child(location, code.format("a")) as one, child(location, code.format("b")) as other:
         one.stdin.close()
         other.stdin.close()
     assert one.returncode == other.returncode == 0
-    with Store(path) as store:
+    with Store(location) as store:
         assert sorted(ids(store.messages())) == ["a", "b"]
 
 
+@sqlite_only
 def test_opening_a_current_store_does_not_load_alembic(store, path):
     with child(path, "Store(path); pause(); sys.exit('alembic' in sys.modules)") as process:
         pass

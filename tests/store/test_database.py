@@ -7,7 +7,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import Engine, create_engine, event
-from store.samples import ids, message
+from store.samples import ids, message, sqlite_only
 
 from sayback.errors import SaybackError
 from sayback.store import Store, migrations, tables
@@ -18,6 +18,7 @@ def execute(path, sql):
         return connection.execute(sql).fetchall()
 
 
+@sqlite_only
 def test_migrations_build_the_defined_tables(store, path):
     engine = create_engine(f"sqlite:///{path}")
     with engine.connect() as connection:
@@ -27,6 +28,7 @@ def test_migrations_build_the_defined_tables(store, path):
     assert execute(path, "PRAGMA journal_mode") == [("wal",)]
 
 
+@sqlite_only
 def test_a_store_from_a_newer_release_is_refused(store, path):
     execute(path, "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(SaybackError, match=r"newer release.*Upgrade"):
@@ -34,6 +36,7 @@ def test_a_store_from_a_newer_release_is_refused(store, path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="permission bits")
+@sqlite_only
 def test_only_the_owner_can_read_the_files(store, path):
     store.add([message()])
     assert [each.stat().st_mode & 0o077 for each in (path.parent, *path.parent.iterdir())] == [0] * 4
@@ -50,6 +53,7 @@ def test_a_file_that_is_no_store_is_named_and_left_alone(tmp_path):
 
 
 @pytest.mark.parametrize("damage", ["substr(body, 2)", "body || CAST(x'ff' AS TEXT)"])
+@sqlite_only
 def test_a_damaged_row_is_reported_without_its_text(store, path, damage):
     store.add([message(text="private-words")])
     execute(path, f"UPDATE messages SET body = {damage}")
@@ -58,6 +62,7 @@ def test_a_damaged_row_is_reported_without_its_text(store, path, damage):
     assert "private-words" not in "".join(traceback.format_exception(caught.value))
 
 
+@sqlite_only
 def test_a_held_lock_is_reported_and_blocks_no_reader(store, path):
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
@@ -67,6 +72,7 @@ def test_a_held_lock_is_reported_and_blocks_no_reader(store, path):
             assert impatient.position() == 0
 
 
+@sqlite_only
 def test_a_full_disk_is_reported_and_loses_nothing(store, write):
     def cap(connection, *_):
         connection.execute("PRAGMA max_page_count = 30")

@@ -2,7 +2,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from store.samples import at, ids, logged, message, on_disk
+from store.samples import at, ids, logged, message, on_disk, sqlite_only
 
 from sayback.errors import SaybackError
 from sayback.events import Channel, Erasure, Feedback, History, Interaction, Person, Shown
@@ -93,6 +93,7 @@ def test_an_unclear_erasure_is_refused(store, erasure):
     assert store.position() == 0
 
 
+@sqlite_only
 def test_replaced_and_erased_text_is_in_no_file(store, path, write):
     rng = random.Random(0)
     texts = {"eve": "erased-words ", "ann": "edited-words ", "bob": "deleted-words ", "cy": "kept-words "}
@@ -104,17 +105,21 @@ def test_replaced_and_erased_text_is_in_no_file(store, path, write):
     write(*(replace(each, text="new", edited=at(2)) for each in messages if each.author == "ann"))
     write(*(replace(each, deleted=True) for each in messages if each.author == "bob"))
     store.forget(EVE)
+    store.purge()
     write(*messages)
     assert [text for text in (*texts.values(), "Evelyn") if on_disk(path, text)] == ["kept-words "]
 
 
+@sqlite_only
 def test_forget_says_so_when_a_reader_pins_the_old_text(store, path):
     store.add([message("1"), message("2", "pinned-words", author="eve")])
-    export = store.messages()
+    export = store.as_stored()
     next(export)
-    with Store(path, timeout=0.2) as impatient, pytest.raises(SaybackError, match="forget again"):
-        impatient.forget(EVE)
-    assert store.message("c", "2") is None
-    export.close()
     store.forget(EVE)
+    with Store(path, timeout=0.2) as impatient, pytest.raises(SaybackError, match="forget again"):
+        impatient.purge()
+    assert store.message("c", "2") is None
+    assert store.last_purge() < store.last_erasure()
+    export.close()
+    store.purge()
     assert not on_disk(path, "pinned-words")

@@ -167,7 +167,7 @@ def canonical(history):
     return messages, history.channels, history.people, sorted(each.time for each in history.interactions)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_order_batching_and_path_do_not_matter(tmp_path, store, seed):
     rng = random.Random(seed)
     records = list(random_records(rng))

@@ -1,7 +1,6 @@
 """Joins completion to a home: its part of a bundle, the log's events, and the language model."""
 
 import logging
-from pathlib import Path
 
 from sayback.arrays import has_part
 from sayback.complete.completer import Completer
@@ -10,11 +9,11 @@ from sayback.complete.memory import Memory
 from sayback.complete.tuning import Tuning
 from sayback.errors import SaybackError
 from sayback.events import Channel, Deletion, Edit, Erasure, Event, Person, Review
+from sayback.library.lazy_job import LazyJob, Opening
 from sayback.privacy import Privacy
 from sayback.progress import SILENT, Progress
 from sayback.social.names import Names
 from sayback.social.pairs import Exchange
-from sayback.store import Store
 from sayback.text.language_model import LanguageModel
 from sayback.text.pretrained import load_encoder, load_language_model
 from sayback.text.sensitive import sensitivity_test
@@ -22,33 +21,41 @@ from sayback.text.sensitive import sensitivity_test
 logger = logging.getLogger("sayback")
 
 
-def open_completer(
-    folder: Path | None, privacy: Privacy, names: Names, *, encoder: str, progress: Progress
-) -> tuple[Completer, bool]:
-    """The completer, and whether it came from the bundle. If not, it must read the whole log."""
-    saved = folder if folder and has_part(folder, PART) else None
-    memory = Memory(privacy, names, Corpus.load(saved) if saved else None)
-    is_sensitive = sensitivity_test(load_encoder(encoder, progress), progress)
-    return Completer(memory, Tuning.load(saved) if saved else Tuning(), is_sensitive=is_sensitive), bool(
-        saved
-    )
+class Completing(LazyJob):
+    completer: Completer
 
+    def __init__(self, opening: Opening) -> None:
+        super().__init__(opening)
+        saved = opening.folder if opening.folder and has_part(opening.folder, PART) else None
+        self._corpus, self._tuning = (Corpus.load(saved), Tuning.load(saved)) if saved else (None, Tuning())
+        self._is_sensitive = sensitivity_test(
+            load_encoder(opening.encoder, opening.progress), opening.progress
+        )
 
-def follow(memory: Memory, event: Event, exchange: Exchange | None, store: Store) -> None:
-    """`exchange` places the message, if the event has one."""
-    match event:
-        case _ if exchange:
-            memory.learn(exchange, again=isinstance(event, Edit))
-        case Deletion():
-            memory.forget(Erasure(channel=event.channel, message=event.id))
-        case Erasure():
-            memory.forget(event)
-        case Review():
-            memory.review(store.reviews())
-        case Channel():
-            memory.see(event.channel)
-        case Person():
-            memory.see(None)
+    def start(self, privacy: Privacy, names: Names) -> bool:
+        memory = Memory(privacy, names, self._corpus)
+        memory.review(self.opening.store.reviews())
+        self.completer = Completer(memory, self._tuning, is_sensitive=self._is_sensitive)
+        return self._corpus is not None
+
+    def follow(self, event: Event, exchange: Exchange | None) -> None:
+        memory = self.completer.memory
+        match event:
+            case _ if exchange:
+                memory.learn(exchange, again=isinstance(event, Edit))
+            case Deletion():
+                memory.forget(Erasure(channel=event.channel, message=event.id))
+            case Erasure():
+                memory.forget(event)
+            case Review():
+                memory.review(self.opening.store.reviews())
+            case Channel():
+                memory.see(event.channel)
+            case Person():
+                memory.see(None)
+
+    def settle(self) -> None:
+        self.completer.memory.settle()
 
 
 class OptionalModel:

@@ -1,126 +1,38 @@
-"""Keeps a `Replier` and a `Completer` in step with the newest bundle and with the end of the store's log."""
+"""Keeps the models in step with the newest bundle and with the end of the store's log."""
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple, TypeVar, cast
 
-from sayback.bundle import Bundles
+from sayback.bundle import Bundle, Bundles
 from sayback.complete.completer import Completer
-from sayback.errors import SaybackError
-from sayback.events import Deletion, Edit, Erasure, Event, Feedback, Review
-from sayback.library.completing import follow, open_completer
-from sayback.message import Message
-from sayback.progress import SILENT, Progress
-from sayback.reply.memory import Memory
-from sayback.reply.models import Models
+from sayback.errors import SaybackError, safe_summary
+from sayback.library.completing import Completing
+from sayback.library.lazy_job import LazyJob
+from sayback.library.live_state import LiveState
+from sayback.progress import Progress
 from sayback.reply.replier import Replier
-from sayback.social.pairs import LOOK_BACK, Exchange, exchanges, place
-from sayback.store import Store
+from sayback.store import Lens, Store, StoreError, Unavailable
 
-_PAGE = 2_000
+J = TypeVar("J", bound=LazyJob)
+
+# Seconds for which answers outlast the database. That covers a restart, and bounds how long a replica
+# that is cut off can go on offering what has been erased.
+GRACE = 60.0
+_RETRY_SECONDS = 1.0
 
 logger = logging.getLogger("sayback")
 
 
-class _State:
-    """One bundle's replier, and how far into the log it has read."""
+class Serving(NamedTuple):
+    """`fault` says why the current bundle is not the one in use."""
 
-    def __init__(self, store: Store, bundles: Bundles, name: str | None, progress: Progress) -> None:
-        models, memory, self._position = Models(), Memory(), 0
-        self._bundle = bundle = bundles.open(name) if name else None
-        self.completer: Completer | None = None
-        if bundle:
-            models, memory, self._position = (
-                Models.load(bundle.folder),
-                Memory.load(bundle.folder),
-                bundle.position,
-            )
-        self._store, self._progress = store, progress
-        self.replier = Replier(models, memory, progress=progress)
-        for channel, people in store.erased_participants().items():
-            memory.privacy.see_erased(channel, people)
-        self.replier.review(store.reviews())
-        self.catch_up()
-
-    def catch_up(self) -> None:
-        end = self._store.position()
-        if end == self._position:
-            return
-        for position, event, exchange in self._events(self._position, end):
-            self._apply(event, exchange)
-            if exchange and isinstance(event, Message) and position == end:
-                self.replier.read_ahead(exchange)
-            if self.completer:
-                follow(self.completer.memory, event, exchange, self._store)
-            self._position = position
-        self._position = max(self._position, end)
-        self.replier.settle()
-        if self.completer:
-            self.completer.memory.settle()
-
-    def load_completer(self) -> Completer:
-        """Loaded on first use, so that those who only want replies never wait for it."""
-        if self.completer is None:
-            bundle, shared = self._bundle, self.replier.memory
-            completer, is_saved = open_completer(
-                bundle.folder if bundle else None,
-                shared.privacy,
-                shared.names,
-                encoder=self.replier.models.encoder,
-                progress=self._progress,
-            )
-            completer.memory.review(self._store.reviews())
-            for _, event, exchange in self._events(
-                bundle.position if bundle and is_saved else 0, self._position
-            ):
-                follow(completer.memory, event, exchange, self._store)
-            completer.memory.settle()
-            self.completer = completer
-        return self.completer
-
-    def _events(self, position: int, end: int) -> Iterator[tuple[int, Event, Exchange | None]]:
-        """The events after `position` and up to `end`, each with its message placed, if it has one."""
-        is_long = end - position > _PAGE
-        progress = self._progress if is_long else SILENT
-        # For a long backlog, one read of the history is far quicker than a query for each message.
-        placed = (
-            {e.message.key: e for e in exchanges(self._store.history(progress).messages)} if is_long else {}
-        )
-        with progress.step("Reading what came after the last training", end - position) as advance:
-            while position < end:
-                page = [each for each in self._store.events(position, limit=_PAGE) if each[0] <= end]
-                for at, event in page:
-                    yield at, event, self._placed(event, placed)
-                    advance(at - position)
-                    position = at
-                if len(page) < _PAGE:
-                    return
-
-    def _placed(self, event: Event, placed: dict[tuple[str, str], Exchange]) -> Exchange | None:
-        message = event.message if isinstance(event, Edit) else event
-        if not isinstance(message, Message):
-            return None
-        if (exchange := placed.get(message.key)) and exchange.message == message:
-            return exchange
-        return place(message, self._store.before(message, limit=LOOK_BACK), self._store.message)
-
-    def _apply(self, event: Event, exchange: Exchange | None) -> None:
-        memory = self.replier.memory
-        match event:
-            case Message() | Edit():
-                assert exchange
-                self.replier.learn(exchange, again=isinstance(event, Edit))
-            case Deletion():
-                memory.forget(Erasure(channel=event.channel, message=event.id))
-            case Erasure():
-                memory.forget(event)
-            case Feedback():
-                memory.learn_tap(event)
-            case Review():
-                self.replier.review(self._store.reviews())
-            case _:
-                memory.see(event)
+    bundle: Bundle | None
+    position: int
+    fault: str | None
 
 
 class Follower:
@@ -128,51 +40,139 @@ class Follower:
 
     def __init__(self, store: Store, bundles: Bundles, progress: Progress) -> None:
         self._store, self._bundles, self._progress = store, bundles, progress
-        self._state: _State | None = None
+        self._state: LiveState | None = None
+        # The bundle last tried, and why it could not be used.
         self._name: str | None = None
+        self._fault: str | None = None
+        # What the store last said, when it said so, and when it last failed to.
+        self._end, self._lens = 0, Lens()
+        self._heard = self._failed = -GRACE - time.monotonic()
         self._answering = threading.Lock()
         self._loading = threading.Lock()
+        self._opening = threading.Lock()
 
     @property
     def is_loaded(self) -> bool:
         return self._state is not None
 
+    @property
+    def serving(self) -> Serving | None:
+        """Never waits."""
+        return (state := self._state) and Serving(state.bundle, state.position, self._fault)
+
+    def lens(self) -> Lens:
+        """The aliases as they now stand."""
+        self._ask_store()
+        return self._lens
+
     @contextmanager
     def current(self) -> Iterator[Replier]:
         """The replier, knowing everything that was stored before this call."""
-        state = self._newest()
+        state, end = self._newest(), self._ask_store()
         with self._answering:
-            state.catch_up()
+            state.catch_up(end)
             yield state.replier
 
     @contextmanager
-    def completing(self) -> Iterator[Completer]:
-        """The same for the completer."""
+    def using(self, kind: type[J]) -> Iterator[J]:
+        """The same for another job. It is loaded on first use, so that the others never wait for it."""
         state = self._newest()
+        if kind not in state.jobs:
+            with self._opening:
+                state = self._newest(wait=True)  # The old bundle's files may be gone.
+                if kind not in state.jobs:
+                    job = kind(state.opening)
+                    with self._answering:
+                        state.adopt(job)
+        end = self._ask_store()
         with self._answering:
-            state.catch_up()
-            yield state.load_completer()
+            state.catch_up(end)
+            yield cast(J, state.jobs[kind])
 
-    def _newest(self) -> _State:
+    @contextmanager
+    def completing(self) -> Iterator[Completer]:
+        with self.using(Completing) as job:
+            yield job.completer
+
+    def _ask_store(self) -> int:
+        """The end of the log or, for a while after the database has gone, the last that was heard of it."""
+        now = time.monotonic()
+        may_go_on = now - self._heard < GRACE
+        if may_go_on and now - self._failed < _RETRY_SECONDS:
+            return self._end
+        try:
+            end = self._store.position()
+            if end != self._end:
+                self._lens, self._end = self._store.lens(), end
+        except Unavailable:
+            if not may_go_on:
+                raise
+            self._failed = time.monotonic()
+            return self._end
+        self._heard = now
+        return end
+
+    def _newest(self, *, wait: bool = False) -> LiveState:
         state = self._state
-        if state and self._bundles.current_name() in (None, self._name):
+        if state and not wait and self._bundles.current_name() in (None, self._name):
             return state
-        if not self._loading.acquire(blocking=state is None):
+        if not self._loading.acquire(blocking=wait or state is None):
             assert state is not None
             return state
         try:
             name = self._bundles.current_name()
-            if self._state is None or name not in (None, self._name):
-                self._name = name
-                try:
-                    state = _State(self._store, self._bundles, name, self._progress)
-                    if self._state and self._state.completer:
-                        state.load_completer()
-                    self._state = state
-                except SaybackError as error:
-                    if self._state is None:
-                        raise
-                    logger.error("Keeping the previous models. %s", error)
+            if self._state is None:
+                self._state, self._name = self._first(name), name
+            elif name not in (None, self._name):
+                self._switch(name, self._state)
             return self._state
         finally:
             self._loading.release()
+
+    def _first(self, name: str | None) -> LiveState:
+        """With nothing to answer from yet, an earlier bundle is better than none."""
+        fault = None
+        for each in [name, *self._bundles.earlier_names()]:
+            try:
+                state = self._load(each, [])
+            except StoreError:
+                raise
+            except Exception as error:
+                if each is None:
+                    raise
+                fault = fault or _cause(each, error)
+            else:
+                if fault:
+                    logger.error("Using the earlier models %s. %s", each, fault)
+                self._fault = fault
+                return state
+        raise SaybackError(fault)
+
+    def _switch(self, name: str, old: LiveState) -> None:
+        try:
+            self._state, self._fault = self._load(name, list(old.jobs)), None
+        except StoreError:
+            return  # No fault of the bundle's, so it is tried again.
+        except Exception as error:
+            self._fault = _cause(name, error)
+            logger.error("Keeping the previous models. %s", self._fault)
+        self._name = name
+
+    def _load(self, name: str | None, kinds: list[type[LazyJob]]) -> LiveState:
+        bundle, end = self._bundles.open(name) if name else None, self._store.position()
+        if bundle and bundle.position > end:
+            raise SaybackError(
+                f"The models in {bundle.folder} were not trained on the store {self._store.describe()}. "
+                "Check SAYBACK_DATABASE_URL, or run `sayback train`."
+            )
+        state = LiveState(self._store, bundle, self._progress)
+        state.catch_up(end)
+        for kind in kinds:
+            state.adopt(kind(state.opening))
+        return state
+
+
+def _cause(name: str, error: Exception) -> str:
+    if isinstance(error, SaybackError):
+        return str(error)
+    return f"The models {name} cannot be loaded ({safe_summary(error)}). Run `sayback rollback`, or train."

@@ -1,6 +1,21 @@
 """The only truth: the messages, and an ordered log of everything that happened to them."""
 
+from sayback.store.database import StoreError, Unavailable
+from sayback.store.lens import Lens
+from sayback.store.listing import Author, Conversation
 from sayback.store.merge import Changes
-from sayback.store.store import Counts, Store
+from sayback.store.reader import Counts
+from sayback.store.store import Store
+from sayback.store.undoing import Source
 
-__all__ = ["Changes", "Counts", "Store"]
+__all__ = [
+    "Author",
+    "Changes",
+    "Conversation",
+    "Counts",
+    "Lens",
+    "Source",
+    "Store",
+    "StoreError",
+    "Unavailable",
+]

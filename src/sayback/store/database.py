@@ -1,46 +1,43 @@
-"""Connections, locks, errors and files: all that is particular to SQLite."""
+"""Connections, transactions and migration: what SQLite and PostgreSQL have in common."""
 
-import sqlite3
+import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, Table, column, create_engine, event, insert, inspect, select, table
+from sqlalchemy import Connection, Engine, Table, column, insert, inspect, select, table
 from sqlalchemy.exc import DBAPIError
 
 from sayback.errors import SaybackError
+from sayback.store.keys import escaped
 from sayback.store.rows import DamagedRow
 from sayback.store.tables import REVISION
 
-_DAMAGED = "is damaged or is not a Sayback store. Restore a backup, or move it away and import again."
-_FORBIDDEN = "cannot be opened for writing. Check that it is a file, and its and its folder's permissions."
-_CAUSES = {
-    sqlite3.SQLITE_BUSY: "is locked by another process. Try again when that has finished.",
-    sqlite3.SQLITE_FULL: "cannot grow: its disk, or that of the temporary folder, is full. Free some space.",
-    sqlite3.SQLITE_IOERR: "could not be read or written. Check whether the disk is full or failing.",
-    sqlite3.SQLITE_CANTOPEN: _FORBIDDEN,
-    sqlite3.SQLITE_READONLY: _FORBIDDEN,
-    sqlite3.SQLITE_PERM: _FORBIDDEN,
-}
+# PostgreSQL's advisory locks have numbers for names.
+WRITE_LOCK = int.from_bytes(b"saybackW")
+LOCKED = "is locked by another process. Try again when that has finished."
 
 
-class Database:
-    """A SQLite file in the current schema, safe to share between threads and processes."""
+class StoreError(SaybackError):
+    """The database could not do what was asked."""
 
-    def __init__(self, path: Path, *, timeout: float) -> None:
-        self._path = path
-        self._timeout = timeout
-        _create_privately(path)
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path.absolute())),
-            # The driver starts no transactions: `reading` and `writing` say which lock they need.
-            connect_args={"timeout": timeout, "isolation_level": None},
-            max_overflow=-1,
-            hide_parameters=True,
-        )
-        event.listen(self._engine, "connect", _configure)
+
+class Unavailable(StoreError):
+    """The database server cannot be reached just now."""
+
+
+class Database(ABC):
+    """A database in the current schema, safe to share between threads and processes.
+
+    The driver starts no transactions: `reading` and `writing` say which lock they need.
+    """
+
+    def __init__(self, engine: Engine, label: str, *, timeout: float) -> None:
+        self.label = label
+        self._engine, self._timeout = engine, timeout
+        self._writer = threading.Lock()
         try:
             self._migrate()
         except BaseException:
@@ -62,6 +59,22 @@ class Database:
             connection.detach()
             yield connection
 
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self.connect() as connection, reading(connection):
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """This process's writers queue here, so that waiting ones leave the connections to readers."""
+        if not self._writer.acquire(timeout=self._timeout):
+            raise StoreError(f"The store {self.label} {LOCKED}")
+        try:
+            with self.connect() as connection, writing(connection):
+                yield connection
+        finally:
+            self._writer.release()
+
     def scalar(self, sql: str) -> Any:
         """Run a query straight on the driver, in a third of the time."""
         with self._explaining(), closing(self._engine.raw_connection()) as connection:
@@ -69,19 +82,21 @@ class Database:
             cursor.execute(sql)
             return cursor.fetchall()[0][0]
 
+    @abstractmethod
     def purge(self) -> None:
-        """Leave no byte of anything deleted or overwritten in the database or its write-ahead log."""
-        with self.connect_once() as connection:
-            # secure_delete misses the copies that rows leave behind when they move between pages.
-            connection.exec_driver_sql("VACUUM")
-            # A checkpoint blocks writers while it waits for readers, so wait in short spells.
-            connection.exec_driver_sql("PRAGMA busy_timeout = 100")
-            checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)"
-            if not self._keep_trying(lambda: connection.exec_driver_sql(checkpoint).scalar() == 0):
-                raise SaybackError(
-                    f"The erasure is in force, but a process that is still reading {self._path} keeps "
-                    "the old text in its files. Run forget again when that has finished."
-                )
+        """Leave as little as can be of anything deleted or overwritten in the database's files."""
+
+    @abstractmethod
+    def training_lock(self, on_wait: Callable[[], None]) -> AbstractContextManager[None]:
+        """One holder at a time among all who share the database. It is freed if the holder is killed."""
+
+    @abstractmethod
+    def _prepare(self, connection: Connection) -> None:
+        """Make the database ready for a migration."""
+
+    @abstractmethod
+    def _explained(self, error: BaseException) -> StoreError:
+        """The cause and the remedy, without the driver's own words where those can quote a row."""
 
     def _migrate(self) -> None:
         with self.connect() as connection:
@@ -93,12 +108,11 @@ class Database:
 
             if found is not None and found not in migrations.revisions():
                 raise SaybackError(
-                    f"The store {self._path} was written by a newer release (format {found}; this one "
+                    f"The store {self.label} was written by a newer release (format {found}; this one "
                     f"reads up to {REVISION}). Upgrade Sayback."
                 )
-            if not self._keep_trying(lambda: _switch_to_wal(connection)):
-                raise self._error(sqlite3.SQLITE_BUSY)
-            with writing(connection):
+            self._prepare(connection)
+            with writing(connection):  # Of several processes, the first migrates and the rest find it done.
                 migrations.upgrade(connection)
 
     def _keep_trying(self, attempt: Callable[[], bool]) -> bool:
@@ -109,75 +123,72 @@ class Database:
             time.sleep(0.1)
         return True
 
+    def _still_read(self) -> StoreError:
+        return StoreError(
+            f"The erasure is in force, but a process that is still reading {self.label} keeps "
+            "the old text in its files. Run forget again, or train, when that has finished."
+        )
+
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except (DBAPIError, sqlite3.Error, DamagedRow) as error:
-            # Only the code is used, because the driver's own message can quote a row.
-            raise self._error(_code(error)) from None
+        except (DBAPIError, self._engine.dialect.loaded_dbapi.Error, DamagedRow) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else None
+            raise self._explained(cause or error) from None
 
-    def _error(self, code: int) -> SaybackError:
-        return SaybackError(f"The store {self._path} {_CAUSES.get(code, _DAMAGED)} (SQLite code {code})")
+
+def is_postgres(connection: Connection) -> bool:
+    return connection.dialect.name == "postgresql"
 
 
 @contextmanager
 def reading(connection: Connection) -> Iterator[None]:
     """One consistent view, blocking nobody. Temporary tables may be written."""
     with connection.begin():
-        connection.exec_driver_sql("BEGIN")
+        connection.exec_driver_sql(
+            "BEGIN ISOLATION LEVEL REPEATABLE READ" if is_postgres(connection) else "BEGIN"
+        )
         yield
 
 
 @contextmanager
 def writing(connection: Connection) -> Iterator[None]:
-    """One transaction that holds the write lock from its start."""
+    """One transaction that holds the write lock from its start to its commit, and sees every earlier one."""
     with connection.begin():
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        if is_postgres(connection):
+            connection.exec_driver_sql("BEGIN ISOLATION LEVEL READ COMMITTED")
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
+        else:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
         yield
 
 
-def insert_many(connection: Connection, into: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Hand whole rows straight to the driver, which is twice as fast as naming their values."""
-    if rows:
-        connection.exec_driver_sql(str(insert(into).compile(connection)), rows)
+def aside(connection: Connection) -> AbstractContextManager[object]:
+    """For filling temporary tables. However long it lasts, it keeps no old version of the store alive."""
+    return connection.begin() if is_postgres(connection) else reading(connection)
 
 
-def _create_privately(path: Path) -> None:
-    """SQLite gives its other files the permissions of this one."""
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with suppress(FileExistsError):
-            path.touch(mode=0o600, exist_ok=False)
-    except OSError as error:
-        raise SaybackError(f"Cannot create the store {path}: {error.strerror}. Check its folder.") from None
+def insert_many(connection: Connection, into: Table, rows: Sequence[Sequence[Any]]) -> None:
+    """Hand whole rows straight to the driver, which is far quicker than naming their values."""
+    if not rows:
+        return
+    if not is_postgres(connection):
+        connection.exec_driver_sql(str(insert(into).compile(connection)), [tuple(row) for row in rows])
+        return
+    cursor: Any = connection.connection.cursor()
+    with cursor, cursor.copy(f"COPY {into.name} ({', '.join(into.c.keys())}) FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row([escaped(value) if isinstance(value, str) else value for value in row])
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA secure_delete = ON")
-    connection.execute("PRAGMA cache_size = -32768")  # KiB
-    connection.execute("PRAGMA journal_size_limit = 16777216")  # Shrink the WAL after an import.
+def analyse(connection: Connection, *tables: Table) -> None:
+    """PostgreSQL plans badly over tables that have just been filled, until it has looked at them."""
+    if is_postgres(connection):
+        connection.exec_driver_sql(f"ANALYZE {', '.join(each.name for each in tables)}")
 
 
 def _revision(connection: Connection) -> str | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
     return connection.scalar(select(column("version_num")).select_from(table("alembic_version")))
-
-
-def _switch_to_wal(connection: Connection) -> bool:
-    """When two processes switch at once, SQLite fails one of them without waiting."""
-    try:
-        with connection.begin():
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
-    except DBAPIError as error:
-        if _code(error) != sqlite3.SQLITE_BUSY:
-            raise
-        return False
-    return True
-
-
-def _code(error: Exception) -> int:
-    cause = error.orig if isinstance(error, DBAPIError) else error
-    return getattr(cause, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF

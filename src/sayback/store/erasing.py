@@ -1,20 +1,20 @@
-"""Applying an erasure to what is stored."""
+"""Applying an erasure, or the end of the retention period, to what is stored."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from sayback.errors import SaybackError
-from sayback.events import Erasure, Feedback, Shown
-from sayback.message import Message
-from sayback.store import answers, participants
+from sayback.events import Erasure, Feedback, Interaction, Placement, Withdrawal
+from sayback.store import answers, echoes, participants, queries, supplies
+from sayback.store.echoes import IsBuiltIn, Suspects
 from sayback.store.forgotten import Forgotten
+from sayback.store.keys import same
 from sayback.store.live import SET_MESSAGE, SET_RECORD, Writer
-from sayback.store.queries import IS_LIVE, row_columns
-from sayback.store.rows import COUNTABLE, ERASED, KINDS, MessageRow, RecordRow, decode, encode, parse, quoted
-from sayback.store.tables import erased_participants, messages, records
-from sayback.text.tokens import words
+from sayback.store.marks import Mark
+from sayback.store.queries import IS_LIVE, mentions, row_columns
+from sayback.store.rows import ERASED, MessageRow, micros, parse
+from sayback.store.tables import copies, erased_participants, messages, records
 
 _EMPTIED = {
     field: value
@@ -23,79 +23,107 @@ _EMPTIED = {
 }
 
 
-def erase(connection: Connection, erasure: Erasure) -> int:
+def find_quotations(connection: Connection, erasure: Erasure) -> Suspects:
+    return echoes.find_quotations(connection, _covered(_widened(connection, erasure)))
+
+
+def erase(
+    connection: Connection,
+    erasure: Erasure,
+    *,
+    suspects: Suspects | None = None,
+    is_built_in: IsBuiltIn = lambda text: False,
+) -> int:
     """Erase and log it, under the write lock. Returns the number of messages erased."""
-    covered = _covered(erasure)
-    forgotten = Forgotten([erasure])
-    _erase_echoes(connection, covered)
-    going = select(messages.c.seq, messages.c.channel, messages.c.body).where(covered, IS_LIVE)
-    rows = connection.execute(going).all()
-    participants.keep(connection, participants.lost((channel, body, None) for _, channel, body in rows))
-    answers.shield(connection, ((seq, body, None) for seq, _, body in rows))
-    # The keys stay, to refuse a later copy that does not name its author.
-    count = connection.execute(update(messages).where(covered, IS_LIVE).values(_EMPTIED)).rowcount
-    if erasure.user:
-        _erase_traces(connection, erasure.user, forgotten)
-        _erase_records(connection, erasure.user, forgotten)
-    elif erasure.channel and not erasure.message:
+    erasures = _widened(connection, erasure)
+    covered, forgotten = _covered(erasures), Forgotten(erasures)
+    echoes.blank_feedback(connection, covered, is_built_in)
+    echoes.drop_reviews(connection, covered, is_built_in)
+    echoes.cut_quotations(connection, covered, suspects or echoes.find_quotations(connection, covered))
+    count = _empty(connection, covered)
+    for person in sorted(forgotten.people):
+        _erase_traces(connection, person, forgotten)
+        _erase_records(connection, person, forgotten)
+    if erasure.channel and not erasure.message:
         connection.execute(delete(messages).where(covered))
-        connection.execute(delete(erased_participants).filter_by(channel=erasure.channel))
+        connection.execute(
+            delete(erased_participants).where(same(erased_participants.c.channel, erasure.channel))
+        )
         _erase_records(connection, erasure.channel, forgotten)
-    Writer(connection).activity(RecordRow(KINDS[Erasure], COUNTABLE, encode(erasure)))
+    writer = Writer(connection)
+    for each in erasures:
+        writer.announce(each)
+    finish(connection)
     return count
 
 
-def _covered(erasure: Erasure) -> ColumnElement[bool]:
-    match erasure:
-        case Erasure(user=str(user), channel=None, message=None):
-            return messages.c.author == user
+def find_expired(connection: Connection, horizon: datetime) -> tuple[list[int], list[int]]:
+    """The messages and the other records that are older than `horizon`."""
+    limit = micros(horizon)
+    maybe = select(messages.c.at, messages.c.arrived, messages.c.body).where(
+        IS_LIVE, (messages.c.at < limit) | (messages.c.arrived < limit)
+    )
+    old_messages = [
+        seq
+        for page in queries.pages(connection, maybe, messages.c.seq)
+        for at, arrived, body, seq in page
+        if (at if "time" in parse(body) else arrived) < limit
+    ]
+    activity: list[tuple[int, Feedback | Interaction]] = [*queries.with_seq(connection, Feedback)]
+    activity += queries.with_seq(connection, Interaction)
+    return old_messages, [seq for seq, each in activity if each.time and each.time < horizon]
+
+
+def expire(connection: Connection, old_messages: list[list[int]], old_records: list[int]) -> int:
+    """Erase those that are still there. The messages come in pages."""
+    count = 0
+    for page in old_messages:
+        going = messages.c.seq.in_(page)
+        if keys := connection.execute(select(messages.c.channel, messages.c.id).where(going, IS_LIVE)).all():
+            count += _empty(connection, going)
+            Writer(connection).announce(Withdrawal(tuple((channel, id_) for channel, id_ in keys)))
+    if old_records:
+        connection.execute(SET_RECORD, [{"target": seq, "body": None} for seq in old_records])
+        Writer(connection).announce(Withdrawal(()))  # A bundle built before this point is out of date.
+    if count or old_records:
+        finish(connection)
+    return count
+
+
+def finish(connection: Connection) -> None:
+    """Drop what hung on the rows that are gone, and note that the models and files are yet to be cleared."""
+    for seq, placement in queries.with_seq(connection, Placement):
+        if not queries.is_stored(connection, placement.channel, placement.message):
+            connection.execute(SET_RECORD, {"target": seq, "body": None})
+    supplies.drop_dead(connection)
+    Mark.ERASURE.raise_to(connection, queries.position(connection))
+
+
+def _widened(connection: Connection, erasure: Erasure) -> list[Erasure]:
+    """A person is erased under each of their ids."""
+    if erasure.user and not (erasure.channel or erasure.message):
+        return [Erasure(user=id_) for id_ in queries.lens(connection).ids_of(erasure.user)]
+    return [erasure]
+
+
+def _covered(erasures: list[Erasure]) -> ColumnElement[bool]:
+    match erasures[0]:
+        case Erasure(user=str(), channel=None, message=None):
+            return messages.c.author.in_([each.user for each in erasures])
         case Erasure(user=None, channel=str(channel), message=None):
-            return messages.c.channel == channel
+            return same(messages.c.channel, channel)
         case Erasure(user=None, channel=str(channel), message=str(id_)):
-            return (messages.c.channel == channel) & (messages.c.id == id_)
+            return same(messages.c.channel, channel) & same(messages.c.id, id_)
     raise SaybackError("Say what to forget: a user, a channel, or a message together with its channel.")
 
 
-def mentions(table: Table, id_: str) -> ColumnElement[bool]:
-    """True for every row whose body holds the id, and for a few others."""
-    return table.c.body.contains(quoted(id_), autoescape=True)
-
-
-def _erase_echoes(connection: Connection, covered: ColumnElement[bool]) -> None:
-    """Blank each shown text that is the whole or the start of a message that is about to go."""
-    query = select(records).where(records.c.kind == KINDS[Feedback], records.c.body.is_not(None))
-    feedback = {row.seq: decode(Feedback, row.body) for row in connection.execute(query)}
-    # A discovered intent is named after a reply, so its name can be an echo too.
-    shown_texts = (
-        text for each in feedback.values() for s in each.shown for text in (s.text, s.intent or "")
-    )
-    said_by = {text: tuple(words(text)) for text in shown_texts}
-    texts = set(said_by.values()) - {()}
-    lengths = set(map(len, texts))
-    if not lengths:
-        return
-    # Suggestions are cut from prepared text, which starts after any greeting or quotation.
-    from sayback.text.prepare import prepare
-
-    echoes: set[tuple[str, ...]] = set()
-    for message in _read(connection, covered):
-        for said in {tuple(words(message.text)), tuple(words(prepare(message.text)))} - {()}:
-            echoes.update(texts.intersection(said[:length] for length in lengths))
-
-    def blanked(shown: Shown) -> Shown:
-        text, intent = (
-            None if said_by[each] in echoes else each for each in (shown.text, shown.intent or "")
-        )
-        return Shown(text=text or "", intent=intent or None)
-
-    for seq, each in feedback.items():
-        if (kept := replace(each, shown=tuple(map(blanked, each.shown)))) != each:
-            connection.execute(SET_RECORD, {"target": seq, "body": encode(kept)})
-
-
-def _read(connection: Connection, which: ColumnElement[bool]) -> Iterator[Message]:
-    for body in connection.scalars(select(messages.c.body).where(which, IS_LIVE)):
-        yield decode(Message, body)
+def _empty(connection: Connection, going: ColumnElement[bool]) -> int:
+    """The keys stay, to refuse a later copy that does not name its author or its time."""
+    query = select(messages.c.channel, messages.c.body).where(going, IS_LIVE)
+    for page in queries.pages(connection, query, messages.c.seq):
+        participants.keep(connection, participants.lost((channel, body, None) for channel, body, _ in page))
+        answers.shield(connection, ((seq, body, None) for _, body, seq in page))
+    return connection.execute(update(messages).where(going, IS_LIVE).values(_EMPTIED)).rowcount
 
 
 def _erase_traces(connection: Connection, person: str, forgotten: Forgotten) -> None:
@@ -111,6 +139,11 @@ def _erase_traces(connection: Connection, person: str, forgotten: Forgotten) -> 
     if changes:
         connection.execute(SET_MESSAGE, changes)
     participants.keep(connection, addressed)
+    supplied = select(copies).join(messages, messages.c.seq == copies.c.ref).where(mentions(copies, person))
+    for ref, source, stamps, body in connection.execute(supplied).all():
+        kept = forgotten.screen_message(supplies.as_row(supplies.Copy(stamps, body)))
+        values = supplies.textless(kept)._asdict() if kept else {"stamps": None, "body": None}
+        connection.execute(update(copies).filter_by(ref=ref, source=source).values(values))
 
 
 def _erase_records(connection: Connection, id_: str, forgotten: Forgotten) -> None:
@@ -118,3 +151,4 @@ def _erase_records(connection: Connection, id_: str, forgotten: Forgotten) -> No
         body = forgotten.screen_record(row.kind, row.body)
         if body != row.body:
             connection.execute(SET_RECORD, {"target": row.seq, "body": body})
+            supplies.flatten(connection, row.seq)

@@ -4,19 +4,30 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import reduce
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from sayback.events import Channel, Interaction, Person
-from sayback.store import answers, participants, queries
-from sayback.store.merge import LOGGED, Changes, Stamped, merge_messages, merge_profiles, outcome
+from sayback.events import Alias, Channel, Interaction, OptOut, Person, Placement
+from sayback.store import answers, participants, queries, supplies
+from sayback.store.keys import among, same
+from sayback.store.merge import (
+    LOGGED,
+    Changes,
+    Stamped,
+    merge_messages,
+    merge_profiles,
+    outcome,
+    stamped_profile,
+)
 from sayback.store.rows import (
     COUNTABLE,
     KINDS,
     TYPES,
     MessageRow,
+    Notice,
     RecordRow,
     batches,
     decode,
@@ -24,18 +35,21 @@ from sayback.store.rows import (
     micros,
     parse,
 )
+from sayback.store.supplies import LIVE_WRITES, Copy, Supply
 from sayback.store.tables import log, messages, records
 
 Key = tuple[str, str]
 PROFILES = (KINDS[Channel], KINDS[Person])
+# Unlike what was erased, these can be stated anew after they were taken back.
+_RENEWABLE = (KINDS[Alias], KINDS[OptOut], KINDS[Placement])
 
 _LOG = insert(log)
 _ADD_MESSAGE = insert(messages)
 SET_MESSAGE = update(messages).where(messages.c.seq == bindparam("target"))
 _ADD_RECORD = insert(records)
 SET_RECORD = update(records).where(records.c.seq == bindparam("target"))
-_RECORD = select(records).where(records.c.kind == bindparam("kind"), records.c.key == bindparam("key"))
-_PROFILES = select(records).where(records.c.kind.in_(PROFILES), records.c.key.in_(bindparam("keys")))
+_RECORD = select(records).where(records.c.kind == bindparam("kind"), same(records.c.key, bindparam("key")))
+_PROFILES = select(records).where(records.c.kind.in_(PROFILES))
 
 
 class Writer:
@@ -73,34 +87,63 @@ class Writer:
                 counts["interactions"] += 1
         return Changes(**counts)
 
-    def profiles(self, copies: Iterable[tuple[Key, list[str]]], *, now: int | None = None) -> None:
+    def profiles(
+        self, copies: Iterable[tuple[Key, list[str]]], *, now: int | None = None, source: int = LIVE_WRITES
+    ) -> None:
         """Merge in the bodies given for each channel or person. Those without `as_of` date from `now`."""
         for page in batches(copies):
-            found = self._connection.execute(_PROFILES, {"keys": [key for (_, key), _ in page]})
+            found = self._connection.execute(
+                _PROFILES.where(among(records.c.key, [key for (_, key), _ in page]))
+            )
             stored = {(row.kind, row.key): row for row in found}
-            added, changed, entries = [], [], []
+            added, changed, entries, supplied = [], [], [], []
             for (kind, key), bodies in page:
                 held = stored.get((kind, key))
                 start = Stamped(parse(held.body), parse(held.stamps)) if held else Stamped({}, {})
-                merged = _merged_profile(kind, start, bodies, now)
-                if held is None or held.body != merged["body"]:
+                given = _given_profile(bodies, _later_than(start) if now is None else now)
+                merged = _profile_copy(kind, merge_profiles(start, given))
+                if held is None or held.body != merged.body:
                     entries.append(self._entry(kind, held.seq if held else None))
                 if held is None:
-                    added.append({"seq": self._position, "kind": kind, "key": key, **merged})
-                elif merged != {"body": held.body, "stamps": held.stamps}:
-                    changed.append({"target": held.seq, **merged})
+                    added.append({"seq": self._position, "kind": kind, "key": key, **merged._asdict()})
+                    continue
+                if merged != (was := Copy(held.stamps, held.body)):
+                    changed.append({"target": held.seq, **merged._asdict()})
+                if held.body:
+                    supplied.append(Supply(held.seq, was, _profile_copy(kind, given), merged))
+            supplies.note(self._connection, source, supplied, supplies.combine_profiles)
             for statement, values in (_ADD_RECORD, added), (SET_RECORD, changed), (_LOG, entries):
                 if values:
                     self._connection.execute(statement, values)
 
     def activity(self, row: RecordRow) -> bool:
         """Add a record unless it is a repeat."""
+        if row.kind == KINDS[Placement]:
+            placement = decode(Placement, row.body)
+            if not queries.is_stored(self._connection, placement.channel, placement.message):
+                return False
         if row.key.startswith(COUNTABLE):
             row = row._replace(key=uuid4().hex)
-        elif self._connection.execute(_RECORD, {"kind": row.kind, "key": row.key}).first():
-            return False
+        elif held := self._connection.execute(_RECORD, {"kind": row.kind, "key": row.key}).first():
+            if held.body is not None:
+                supplies.note_same(
+                    self._connection, LIVE_WRITES, select(records.c.seq).filter_by(seq=held.seq)
+                )
+            if held.body is not None or row.kind not in _RENEWABLE:
+                return False
+            self._connection.execute(delete(records).filter_by(seq=held.seq))
         self._connection.execute(_ADD_RECORD, {"seq": self._log(row.kind), **row._asdict()})
         return True
+
+    def announce(self, notice: Notice) -> int:
+        """Returns its position."""
+        self.activity(RecordRow(KINDS[type(notice)], COUNTABLE, encode(notice)))
+        return self._position
+
+    def restate(self, changes: Iterable[tuple[int, str]]) -> None:
+        """Log a change to each of these rows, given by its `seq` and the kind of entry."""
+        for page in batches(changes):
+            self._connection.execute(_LOG, [self._entry(kind, ref) for ref, kind in page])
 
     def _messages(self, copies: list[MessageRow], counts: Counter[str]) -> None:
         if any(copy.at is None for copy in copies):
@@ -113,10 +156,12 @@ class Writer:
         found = queries.stored_row(self._connection, copy.channel, copy.id)
         if found is None:
             result = outcome(None, copy)
-            self._connection.execute(_ADD_MESSAGE, {"seq": self._log(LOGGED[result]), **copy._asdict()})
+            place = {"seq": self._log(LOGGED[result]), "arrived": micros(datetime.now(UTC))}
+            self._connection.execute(_ADD_MESSAGE, place | copy._asdict())
             return result
         seq, held = found
         merged = merge_messages(held, copy)
+        supplies.note_messages(self._connection, LIVE_WRITES, [(seq, held, copy, merged)])
         if merged != held:
             self._connection.execute(SET_MESSAGE, {"target": seq, **merged._asdict()})
             participants.keep(self._connection, participants.lost([(held.channel, held.body, merged.body)]))
@@ -136,10 +181,15 @@ class Writer:
         return {"position": self._position, "kind": kind, "ref": ref or self._position}
 
 
-def _merged_profile(kind: str, held: Stamped, bodies: list[str], now: int | None) -> dict[str, str]:
-    if now is None:
-        # A live change must win even over an export from a clock that runs ahead.
-        now = max([micros(datetime.now(UTC)), *held.stamps.values()])
-    for body in bodies:
-        held = merge_profiles(held, body, now=now)
-    return {"body": encode(decode(TYPES[kind], json.dumps(held.fields))), "stamps": json.dumps(held.stamps)}
+def _later_than(held: Stamped) -> int:
+    """A live change must win even over an export from a clock that runs ahead."""
+    return max([micros(datetime.now(UTC)), *held.stamps.values()])
+
+
+def _given_profile(bodies: list[str], now: int) -> Stamped:
+    return reduce(merge_profiles, (stamped_profile(body, now=now) for body in bodies))
+
+
+def _profile_copy(kind: str, profile: Stamped) -> Copy:
+    body = encode(decode(TYPES[kind], json.dumps(profile.fields)))
+    return Copy(json.dumps(profile.stamps, sort_keys=True), body)

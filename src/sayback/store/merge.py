@@ -22,7 +22,7 @@ class Changes:
     updated: int = 0
     unchanged: int = 0
     deleted: int = 0
-    # Refused because they, their author or their channel were forgotten.
+    # Refused because they, their author or their channel were forgotten, or because they have expired.
     erased: int = 0
     interactions: int = 0
 
@@ -64,16 +64,22 @@ def merge_messages(held: MessageRow, copy: MessageRow) -> MessageRow:
     return message_row(message, at=held.at, stamps=json.dumps(older, sort_keys=True) if older else None)
 
 
-def merge_profiles(held: Stamped, body: str, *, now: int) -> Stamped:
-    """Add a copy of a channel or person to what is held. On a tie, the later arrival wins."""
+def stamped_profile(body: str, *, now: int) -> Stamped:
     fields = parse(body)
     # Bodies leave defaults out, but not being a guest is a statement like any other.
     if "person" in fields:
         fields.setdefault("guest", False)
-    if "guest" in held.stamps:
-        held = Stamped({"guest": False} | held.fields, held.stamps)
     as_of = _stamp(fields.pop("as_of")) if "as_of" in fields else now
-    return _latest(held, Stamped(fields, dict.fromkeys(fields, as_of)), on_tie=lambda _, old, new: new)
+    return Stamped(fields, dict.fromkeys(fields, as_of))
+
+
+def merge_profiles(held: Stamped, copy: Stamped) -> Stamped:
+    """Add a copy of a channel or person to what is held. On a tie, the later arrival wins."""
+    held, copy = (
+        Stamped({"guest": False} | each.fields, each.stamps) if "guest" in each.stamps else each
+        for each in (held, copy)
+    )
+    return _latest(held, copy, on_tie=lambda _, old, new: new)
 
 
 def _stamped_message(row: MessageRow) -> Stamped:

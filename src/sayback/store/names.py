@@ -1,15 +1,14 @@
 """Finding people and channels by id or by display name."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import Column, Connection, func, select, union
 
-from sayback.events import Channel, Feedback, Interaction, Person
+from sayback.events import Channel, Person
 from sayback.message import Message
 from sayback.store import participants
-from sayback.store.erasing import mentions
-from sayback.store.queries import IS_LIVE, all_of
+from sayback.store.lens import Lens, people_in
+from sayback.store.queries import IS_LIVE, all_of, mentions
 from sayback.store.rows import KINDS, TYPES, decode
 from sayback.store.tables import messages, records
 
@@ -17,17 +16,24 @@ from sayback.store.tables import messages, records
 Names = dict[str, list[str]]
 
 
-def find_people(connection: Connection, name: str) -> dict[str, str]:
-    name = name.encode("utf-8", "replace").decode("utf-8")  # A command line can hold any bytes.
-    known: Names = {
-        person.person: [each for each in (person.name, *person.other_names) if each]
-        for person in all_of(connection, Person)
-    }
-    if not known.get(name):
-        _add_names_in_messages(connection, known, messages.c.author, messages.c.name)
-    if name not in known and _is_mentioned(connection, name):
-        return {name: name}
+def find_people(connection: Connection, lens: Lens, name: str) -> dict[str, str]:
+    name = _storable(name)
+    person, known = lens.person(name), _profile_names(connection, lens)
+    if not known.get(person):
+        known = of_people(connection, lens)
+    if person in known or person in lens.groups or _is_mentioned(connection, name):
+        return {person: next(iter(known.get(person, ())), person)}
+    for each, ids in lens.groups.items():
+        known[each] = [*known.get(each, ()), *ids]
     return _matches(known, name)
+
+
+def of_people(connection: Connection, lens: Lens) -> Names:
+    known, in_messages = _profile_names(connection, lens), Names()
+    _add_names_in_messages(connection, in_messages, messages.c.author, messages.c.name)
+    for id_ in sorted(in_messages, key=lambda each: lens.person(each) != each):
+        known.setdefault(lens.person(id_), []).extend(in_messages[id_])
+    return known
 
 
 def find_channels(connection: Connection, name: str) -> dict[str, str]:
@@ -37,12 +43,23 @@ def find_channels(connection: Connection, name: str) -> dict[str, str]:
     return _matches(known, name)
 
 
-def count_known(connection: Connection, type_: type[Person | Channel]) -> int:
+def known_ids(connection: Connection, type_: type[Person | Channel]) -> list[str]:
     """The people or channels that have a record or a message."""
     id_ = messages.c.author if type_ is Person else messages.c.channel
     described = select(records.c.key).where(records.c.kind == KINDS[type_], records.c.body.is_not(None))
-    ids = union(described, select(id_).where(IS_LIVE, id_.is_not(None))).subquery()
-    return connection.execute(select(func.count()).select_from(ids)).scalar_one()
+    return list(connection.scalars(union(described, select(id_).where(IS_LIVE, id_.is_not(None)))))
+
+
+def _storable(name: str) -> str:
+    """A command line can hold any bytes."""
+    return name.encode("utf-8", "replace").decode("utf-8")
+
+
+def _profile_names(connection: Connection, lens: Lens) -> Names:
+    return {
+        person.person: [each for each in (person.name, *person.other_names) if each]
+        for person in lens.profiles(all_of(connection, Person))
+    }
 
 
 def _add_names_in_messages(connection: Connection, known: Names, id_: Column[Any], name: Column[Any]) -> None:
@@ -59,24 +76,11 @@ def _add_names_in_messages(connection: Connection, known: Names, id_: Column[Any
 def _is_mentioned(connection: Connection, person: str) -> bool:
     if any(person in people for people in participants.by_channel(connection).values()):
         return True
-    for body in connection.scalars(select(messages.c.body).where(mentions(messages, person))).all():
-        message = decode(Message, body)
-        reactors = (author for authors in message.reactions.values() for author in authors)
-        if person in (*message.to, *(message.audience or ()), *message.likes, *reactors):
-            return True
+    bodies = connection.scalars(select(messages.c.body).where(mentions(messages, person))).all()
+    if any(person in people_in(decode(Message, body)) for body in bodies):
+        return True
     rows = connection.execute(select(records.c.kind, records.c.body).where(mentions(records, person))).all()
-    return any(person in _people_in(decode(TYPES[kind], body)) for kind, body in rows)
-
-
-def _people_in(record: object) -> Iterable[str | None]:
-    match record:
-        case Channel():
-            return record.members or ()
-        case Interaction():
-            return record.user, record.target
-        case Feedback():
-            return record.user, *record.to
-    return ()
+    return any(person in people_in(decode(TYPES[kind], body)) for kind, body in rows)
 
 
 def _matches(known: Names, name: str) -> dict[str, str]:

@@ -3,12 +3,13 @@
 The privacy rule must go on counting them, or a deletion would make a room seem more private than it is.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, select
 
 from sayback.store.database import insert_many
-from sayback.store.rows import parse
+from sayback.store.keys import among
+from sayback.store.rows import batches, parse
 from sayback.store.tables import erased_participants
 
 Participants = set[tuple[str, str]]
@@ -20,17 +21,18 @@ def lost(changes: Iterable[tuple[str, str | None, str | None]]) -> Participants:
 
 
 def keep(connection: Connection, found: Participants) -> None:
-    if found:
-        rows = connection.execute(select(erased_participants))
-        insert_many(
-            connection, erased_participants, sorted(found - {(row.channel, row.person) for row in rows})
-        )
+    known = by_channel(connection, {channel for channel, _ in found})
+    new = [(channel, person) for channel, person in sorted(found) if person not in known.get(channel, ())]
+    insert_many(connection, erased_participants, new)
 
 
-def by_channel(connection: Connection) -> dict[str, set[str]]:
+def by_channel(connection: Connection, channels: Collection[str] | None = None) -> dict[str, set[str]]:
+    everything = select(erased_participants)
+    some = (everything.where(among(erased_participants.c.channel, page)) for page in batches(channels or ()))
     found: dict[str, set[str]] = {}
-    for channel, person in connection.execute(select(erased_participants)):
-        found.setdefault(channel, set()).add(person)
+    for query in [everything] if channels is None else some:
+        for channel, person in connection.execute(query):
+            found.setdefault(channel, set()).add(person)
     return found
 
 

@@ -10,11 +10,26 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from sayback.events import Channel, Erasure, Feedback, Interaction, Person, Record, Review
+from sayback.events import (
+    Alias,
+    Channel,
+    Erasure,
+    Feedback,
+    Interaction,
+    OptOut,
+    Person,
+    Placement,
+    Record,
+    Recount,
+    Review,
+    Withdrawal,
+)
 from sayback.message import Message
 
 T = TypeVar("T")
-Activity = Interaction | Feedback | Review
+Activity = Interaction | Feedback | Review | Placement | Alias | OptOut
+# What the store itself says in the log.
+Notice = Erasure | Withdrawal | Recount
 
 LIVE, DELETED, ERASED = "live", "deleted", "erased"
 NO_THREAD = ""
@@ -28,7 +43,12 @@ KINDS: dict[type[Any], str] = {
     Interaction: "interaction",
     Feedback: "feedback",
     Review: "review",
+    Placement: "placement",
+    Alias: "alias",
+    OptOut: "opt_out",
     Erasure: "erasure",
+    Withdrawal: "withdrawal",
+    Recount: "recount",
 }
 TYPES = {kind: type_ for type_, kind in KINDS.items()}
 _ENCODED: list[type[Any]] = [Message, str, *KINDS]
@@ -64,9 +84,9 @@ class RecordRow(NamedTuple):
     body: str
 
 
-def batches(items: Iterable[T]) -> Iterator[list[T]]:
+def batches(items: Iterable[T], size: int = PAGE) -> Iterator[list[T]]:
     rest = iter(items)
-    while batch := list(islice(rest, PAGE)):
+    while batch := list(islice(rest, size)):
         yield batch
 
 
@@ -74,7 +94,11 @@ def micros(time: datetime | None) -> int:
     return EARLIEST if time is None else (time - _EPOCH) // _MICROSECOND
 
 
-def encode(record: Record | Erasure) -> str:
+def moment(at: int) -> datetime:
+    return _EPOCH + at * _MICROSECOND
+
+
+def encode(record: Record | OptOut | Notice) -> str:
     """JSON with only the fields that the record states."""
     return _ADAPTERS[type(record)].dump_json(record, exclude_defaults=True).decode("utf-8")
 
@@ -99,6 +123,10 @@ def quoted(id_: str) -> str:
     return _ADAPTERS[str].dump_json(id_).decode("utf-8")
 
 
+def thread_column(message: Message) -> str:
+    return message.thread if message.thread and message.thread != message.id else NO_THREAD
+
+
 def message_row(message: Message, *, at: int | None, stamps: str | None = None) -> MessageRow:
     """`at` places the message if it has no time of its own."""
     if message.time is not None:
@@ -110,7 +138,7 @@ def message_row(message: Message, *, at: int | None, stamps: str | None = None) 
         id=message.id,
         state=LIVE,
         at=at,
-        thread=message.thread if message.thread and message.thread != message.id else NO_THREAD,
+        thread=thread_column(message),
         author=message.author,
         name=message.name,
         channel_name=message.channel_name,
@@ -126,12 +154,15 @@ def as_rows(records: Iterable[Record], *, now: datetime) -> Iterator[MessageRow 
             row = message_row(record, at=at)
             at = row.at
             yield row
+        elif isinstance(record, Feedback) and record.time is None:
+            yield RecordRow(KINDS[Feedback], _key(record), encode(replace(record, time=now)))
         else:
-            key = _key(record)
-            if isinstance(record, Feedback) and record.time is None:
-                yield RecordRow(KINDS[Feedback], key, encode(replace(record, time=now)))
-            else:
-                yield RecordRow(KINDS[type(record)], key, encode(record))
+            yield record_row(record)
+
+
+def record_row(record: Channel | Person | Activity) -> RecordRow:
+    key = _key(record)
+    return RecordRow(KINDS[type(record)], key, encode(record))
 
 
 def _key(record: Channel | Person | Activity) -> str:
@@ -142,7 +173,7 @@ def _key(record: Channel | Person | Activity) -> str:
             return record.person
         case Interaction(id=str(id_)) | Feedback(id=str(id_)):
             return f"id:{id_}"
-        case Interaction(time=datetime()) | Feedback(time=datetime()):
+        case Interaction(time=datetime()) | Feedback(time=datetime()) | Placement() | Alias() | OptOut():
             return f"once:{_digest(record)}"
         case Interaction() | Feedback() | Review():
             return f"{COUNTABLE}{_digest(record)}:"

@@ -1,6 +1,7 @@
 """An import's waiting room: temporary tables, which vanish with their connection or process."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 from typing import Any
 
 from sqlalchemy import (
@@ -10,7 +11,6 @@ from sqlalchemy import (
     FromClause,
     Index,
     MetaData,
-    Select,
     Table,
     Text,
     and_,
@@ -22,11 +22,26 @@ from sqlalchemy import (
     update,
 )
 
-from sayback.store.database import insert_many
+from sayback.events import Channel
+from sayback.message import Message
+from sayback.store.database import analyse, insert_many
+from sayback.store.echoes import without_subject
 from sayback.store.forgotten import Forgotten
+from sayback.store.keys import AnyText, Indexed, same
 from sayback.store.merge import merge_messages, outcome
-from sayback.store.queries import row_columns
-from sayback.store.rows import PAGE, MessageRow, RecordRow, batches
+from sayback.store.queries import pages, row_columns
+from sayback.store.quotations import Originals
+from sayback.store.rows import (
+    EARLIEST,
+    KINDS,
+    PAGE,
+    MessageRow,
+    RecordRow,
+    batches,
+    decode,
+    encode,
+    message_row,
+)
 from sayback.store.tables import Serial, log, message_columns, messages
 
 _WIDTH = len(MessageRow._fields)
@@ -37,15 +52,20 @@ staged_messages = Table(
     _temporary,
     Column("arrival", Serial, primary_key=True, autoincrement=False),
     *message_columns(),
-    Index("staged_messages_by_key", "channel", "id", "arrival"),
     prefixes=["TEMPORARY"],
+)
+Index(
+    "staged_messages_by_key",
+    Indexed(staged_messages.c.channel),
+    Indexed(staged_messages.c.id),
+    staged_messages.c.arrival,
 )
 staged_records = Table(
     "staged_records",
     _temporary,
     Column("arrival", Serial, primary_key=True, autoincrement=False),
     Column("kind", Text),
-    Column("key", Text),
+    Column("key", AnyText),
     Column("body", Text),
     prefixes=["TEMPORARY"],
 )
@@ -61,40 +81,65 @@ revised = Table(
 
 
 def same_key(one: FromClause, other: FromClause) -> ColumnElement[bool]:
-    return and_(one.c.channel == other.c.channel, one.c.id == other.c.id)
+    return and_(same(one.c.channel, other.c.channel), same(one.c.id, other.c.id))
 
 
 def create(connection: Connection) -> None:
     _temporary.create_all(connection, checkfirst=False)
 
 
-def stage(connection: Connection, rows: Iterable[MessageRow | RecordRow]) -> int:
-    """Take in the rows without touching the store, and count the messages."""
-    count = 0
+def stage(connection: Connection, rows: Iterable[MessageRow | RecordRow]) -> tuple[int, str]:
+    """Take in the rows without touching the store. Returns the number of messages, and a digest of all."""
+    count, digest = 0, blake2b(digest_size=16)
     for page in batches(enumerate(rows, start=1)):
         copies = [(arrival, *row) for arrival, row in page if isinstance(row, MessageRow)]
         others = [(arrival, *row) for arrival, row in page if isinstance(row, RecordRow)]
         insert_many(connection, staged_messages, copies)
         insert_many(connection, staged_records, others)
         count += len(copies)
-    return count
+        digest.update("\n".join(row.body or repr(row) for _, row in page).encode("utf-8"))
+    analyse(connection, staged_messages, staged_records)
+    return count, digest.hexdigest()
 
 
 def screen(connection: Connection, forgotten: Forgotten) -> int:
-    """Take out whatever has been forgotten, and count the messages refused."""
-    refused = 0
-    for page in _pages(connection, select(staged_messages), staged_messages):
-        rows = {row[0]: MessageRow._make(row[1:]) for row in page}
+    """Take out whatever has been forgotten, and quotations of it, and count the messages refused."""
+    refused, originals = 0, Originals()
+    every_message = select(*row_columns(staged_messages))
+    for page in pages(connection, every_message, staged_messages.c.arrival):
+        rows = {row[-1]: MessageRow._make(row[:-1]) for row in page}
         kept = {at: forgotten.screen_message(row) for at, row in rows.items()}
         changed = {at: row._asdict() for at, row in kept.items() if row and row != rows[at]}
         dropped = [at for at, row in kept.items() if row is None]
+        for row in map(rows.__getitem__, dropped):
+            if row.body:
+                originals.add(decode(Message, row.body), row.at or EARLIEST)
         _rewrite(connection, staged_messages, changed, dropped)
         refused += len(dropped)
-    for page in _pages(connection, select(staged_records), staged_records):
-        bodies = [(row, forgotten.screen_record(row.kind, row.body)) for row in page]
+    for page in pages(connection, every_message, staged_messages.c.arrival) if originals else ():
+        cut = ((row[-1], _without_quotations(MessageRow._make(row[:-1]), originals)) for row in page)
+        _rewrite(connection, staged_messages, {at: row._asdict() for at, row in cut if row}, [])
+    for page in pages(connection, select(staged_records), staged_records.c.arrival):
+        bodies = [(row, _screened(row.kind, row.body, forgotten, originals)) for row in page]
         changed = {row.arrival: {"body": body} for row, body in bodies if body and body != row.body}
         _rewrite(connection, staged_records, changed, [row.arrival for row, body in bodies if body is None])
     return refused
+
+
+def _without_quotations(row: MessageRow, originals: Originals) -> MessageRow | None:
+    """None if it has none."""
+    if row.body is None:
+        return None
+    message = decode(Message, row.body)
+    cut = originals.cut_from(message, -EARLIEST if row.at is None else row.at)
+    return None if cut is message else message_row(cut, at=row.at, stamps=row.stamps)
+
+
+def _screened(kind: str, body: str, forgotten: Forgotten, originals: Originals) -> str | None:
+    kept = forgotten.screen_record(kind, body)
+    if kept and originals and kind == KINDS[Channel]:
+        return encode(without_subject(decode(Channel, kept), originals))
+    return kept
 
 
 def fold_copies(connection: Connection) -> None:
@@ -102,17 +147,17 @@ def fold_copies(connection: Connection) -> None:
     later, first, any_copy = (staged_messages.alias(name) for name in ("later", "earliest", "any_copy"))
     first_arrival = select(func.min(any_copy.c.arrival)).where(same_key(any_copy, later)).scalar_subquery()
     pairs = (
-        select(later.c.arrival, first.c.arrival, *row_columns(first), *row_columns(later))
+        select(first.c.arrival, *row_columns(first), *row_columns(later))
         .join_from(later, first, first.c.arrival == first_arrival.correlate(later))
         .where(first.c.arrival != later.c.arrival)
     )
-    for page in _pages(connection, pairs, later):
+    for page in pages(connection, pairs, later.c.arrival):
         folded: dict[int, MessageRow] = {}
         for row in page:
-            held, copy = _pair(row)
-            folded[row[1]] = merge_messages(folded.get(row[1], held), copy)
+            held, copy = _pair(row[:-1])
+            folded[row[0]] = merge_messages(folded.get(row[0], held), copy)
         changed = {at: row._asdict() for at, row in folded.items()}
-        _rewrite(connection, staged_messages, changed, [row[0] for row in page])
+        _rewrite(connection, staged_messages, changed, [row[-1] for row in page])
 
 
 def revise(connection: Connection, *, since: int | None = None) -> None:
@@ -135,6 +180,7 @@ def revise(connection: Connection, *, since: int | None = None) -> None:
     with connection.execute(pairs.execution_options(yield_per=PAGE)) as result:
         for page in result.partitions():
             connection.execute(insert(revised), [_revision(row[1], *_pair(row)) for row in page])
+    analyse(connection, revised)
 
 
 def _revision(seq: int, held: MessageRow, copy: MessageRow) -> dict[str, Any]:
@@ -145,17 +191,6 @@ def _revision(seq: int, held: MessageRow, copy: MessageRow) -> dict[str, Any]:
 def _pair(row: Sequence[Any]) -> tuple[MessageRow, MessageRow]:
     """The two messages that end a row."""
     return MessageRow(*row[-2 * _WIDTH : -_WIDTH]), MessageRow(*row[-_WIDTH:])
-
-
-def _pages(
-    connection: Connection, query: Select[*tuple[Any, ...]], table: FromClause
-) -> Iterator[Sequence[Any]]:
-    """Page through a query that starts with `arrival`, leaving the table free to change in between."""
-    query = query.where(table.c.arrival > bindparam("after")).order_by(table.c.arrival).limit(PAGE)
-    after = 0
-    while page := connection.execute(query, {"after": after}).all():
-        yield page
-        after = page[-1][0]
 
 
 def _rewrite(

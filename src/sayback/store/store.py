@@ -1,38 +1,47 @@
 """The store's public face."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
-from sqlalchemy import func, select
-
-from sayback.events import Channel, Erasure, Event, Feedback, History, Interaction, Person, Record, Review
+from sayback.events import Alias, Erasure, Feedback, Interaction, Record
 from sayback.message import Message
-from sayback.progress import SILENT, Progress
-from sayback.store import erasing, importing, names, participants, queries
-from sayback.store.database import Database, reading, writing
+from sayback.store import backups, erasing, importing, regrouping, undoing
+from sayback.store.echoes import IsBuiltIn
 from sayback.store.live import Writer
+from sayback.store.marks import Mark
 from sayback.store.merge import Changes
-from sayback.store.rows import as_rows, decode
-
-_LAST_POSITION = str(queries.LAST_POSITION)
-_MESSAGE_COUNT = select(func.count()).where(queries.IS_LIVE)
-
-
-class Counts(NamedTuple):
-    messages: int
-    people: int
-    channels: int
+from sayback.store.postgres import Postgres
+from sayback.store.reader import Reader
+from sayback.store.rows import as_rows, batches
+from sayback.store.sqlite import Sqlite
+from sayback.store.undoing import Source
 
 
-class Store:
-    """Messages and their log in one SQLite file, which many threads and processes may share."""
+class Store(Reader):
+    """Messages and their log in one database, which many threads and processes may share."""
 
-    def __init__(self, path: Path, *, timeout: float = 300) -> None:
-        """Open or create the store. `timeout` is how many seconds to wait for another writer."""
-        self._database = Database(path, timeout=timeout)
+    def __init__(
+        self,
+        location: Path | str,
+        *,
+        timeout: float = 300,
+        horizon: Callable[[], datetime | None] = lambda: None,
+    ) -> None:
+        """Open or create the store, in a SQLite file or at a PostgreSQL URL.
+
+        `timeout` is how many seconds to wait for another writer. `horizon` gives the start of the
+        retention period, if there is one.
+        """
+        super().__init__(
+            Sqlite(location, timeout=timeout)
+            if isinstance(location, Path)
+            else Postgres(location, timeout=timeout)
+        )
+        self._horizon = horizon
 
     def close(self) -> None:
         self._database.close()
@@ -45,97 +54,89 @@ class Store:
 
     def add(self, records: Iterable[Record]) -> Changes:
         """Store a few records in one transaction. They are on disk when this returns."""
-        rows = list(as_rows(records, now=datetime.now(UTC)))
-        with self._database.connect() as connection, writing(connection):
-            return Writer(connection).add(rows)
+        recent = _Recent(records, self._horizon())
+        given = list(recent)
+        rows = list(as_rows(given, now=datetime.now(UTC)))
+        has_aliases = any(isinstance(each, Alias) for each in given)
+        with (
+            self._database.write() as connection,
+            regrouping.regrouping(connection) if has_aliases else nullcontext(),
+        ):
+            return recent.counted(Writer(connection).add(rows))
 
     def import_records(self, records: Iterable[Record], *, source: str) -> Changes:
         """Store any number of records, all or none, while other writers carry on."""
+        recent = _Recent(records, self._horizon())
         with self._database.connect_once() as connection:
-            return importing.import_records(connection, records, source=source)
+            return recent.counted(importing.import_records(connection, recent, name=source))
 
-    def forget(self, erasure: Erasure) -> int:
-        """Erase a person, channel or message for good, from every file. Returns the messages erased."""
-        with self._database.connect() as connection, writing(connection):
-            count = erasing.erase(connection, erasure)
+    def undo_import(self, number: int) -> Source:
+        """Remove what only this import brought. It can be imported again."""
+        with self._database.write() as connection, regrouping.regrouping(connection):
+            return undoing.undo(connection, number)
+
+    def split_alias(self, id: str) -> None:
+        with self._database.write() as connection, regrouping.regrouping(connection):
+            regrouping.split(connection, id)
+
+    def set_learning(self, person: str, learn: bool) -> None:
+        with self._database.write() as connection, regrouping.regrouping(connection):
+            regrouping.set_learning(connection, person, learn)
+
+    def forget(self, erasure: Erasure, *, is_built_in: IsBuiltIn = lambda text: False) -> int:
+        """Erase a person, channel or message for good. Returns the messages erased.
+
+        Until `purge`, the text can still be found in the database's files.
+        """
+        with self._database.read() as connection:
+            suspects = erasing.find_quotations(connection, erasure)
+        with self._database.write() as connection:
+            return erasing.erase(connection, erasure, suspects=suspects, is_built_in=is_built_in)
+
+    def expire(self, horizon: datetime) -> int:
+        """Erase whatever is older than `horizon`. Returns the messages erased."""
+        with self._database.read() as connection:
+            old_messages, old_records = erasing.find_expired(connection, horizon)
+        if not (old_messages or old_records):
+            return 0
+        with self._database.write() as connection:
+            return erasing.expire(connection, list(batches(old_messages)), old_records)
+
+    def purge(self, position: int | None = None) -> None:
+        """Rewrite the database's files, and note that the erasures up to `position` are done with."""
+        position = self.last_erasure() if position is None else position
         self._database.purge()
-        return count
+        with self._database.write() as connection:
+            Mark.PURGE.raise_to(connection, position)
 
-    def position(self) -> int:
-        """The number of the latest event, or 0."""
-        return self._database.scalar(_LAST_POSITION) or 0
+    def training_lock(self, on_wait: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
+        return self._database.training_lock(on_wait)
 
-    def events(self, after: int, *, limit: int) -> list[tuple[int, Event]]:
-        """The next events, each with its subject's current state. Fewer than `limit` means that is all."""
-        with self._database.connect() as connection:
-            return queries.events(connection, after, limit)
+    def backup(self, path: Path) -> None:
+        """Write a consistent copy to a new SQLite file, while others carry on reading and writing."""
+        backups.back_up(self._database, path)
 
-    def history(self, progress: Progress = SILENT) -> History:
-        """Everything, as it stood at one position of the log."""
-        with self._database.connect() as connection, reading(connection):
-            found = []
-            with progress.step("Reading messages", connection.scalar(_MESSAGE_COUNT)) as advance:
-                for message in queries.messages_in_order(connection):
-                    found.append(message)
-                    advance(1)
-            return History(
-                position=queries.position(connection),
-                messages=found,
-                channels=queries.all_of(connection, Channel),
-                people=queries.all_of(connection, Person),
-                interactions=queries.all_of(connection, Interaction),
-                feedback=queries.all_of(connection, Feedback),
-                reviews=queries.all_of(connection, Review),
-                erased_participants=participants.by_channel(connection),
-            )
+    def restore(self, path: Path) -> None:
+        """Load a backup, from either kind of database, into this store, which must be empty."""
+        backups.restore(self._database, path)
 
-    def messages(self) -> Iterator[Message]:
-        """Stream the messages, oldest first, with `public` following what their channel has declared."""
-        with self._database.connect() as connection, reading(connection):
-            declared = {each.channel: each.public for each in queries.all_of(connection, Channel)}
-            for message in queries.messages_in_order(connection):
-                public = declared.get(message.channel)
-                if public in (None, message.public) or message.public is False:
-                    yield message
-                else:
-                    yield replace(message, public=public)
 
-    def message(self, channel: str, id: str) -> Message | None:
-        with self._database.connect() as connection:
-            found = queries.stored_row(connection, channel, id)
-            return decode(Message, found[1].body) if found and found[1].body else None
+class _Recent:
+    """The records that are within the retention period."""
 
-    def before(self, message: Message, *, limit: int) -> list[Message]:
-        """The latest messages before a stored one, oldest first, in its thread or else outside threads."""
-        with self._database.connect() as connection:
-            return queries.before(connection, message, limit)
+    def __init__(self, records: Iterable[Record], horizon: datetime | None) -> None:
+        self._records, self._horizon = records, horizon
+        self._refused = 0
 
-    def find_people(self, name: str) -> dict[str, str]:
-        """The display name of the person with this id, or else of everyone who goes by this name."""
-        with self._database.connect() as connection, reading(connection):
-            return names.find_people(connection, name)
+    def __iter__(self) -> Iterator[Record]:
+        if (horizon := self._horizon) is None:
+            yield from self._records
+            return
+        for each in self._records:
+            if not (isinstance(each, Message | Interaction | Feedback) and each.time and each.time < horizon):
+                yield each
+            elif isinstance(each, Message):
+                self._refused += 1
 
-    def find_channels(self, name: str) -> dict[str, str]:
-        """The display name of the channel with this id, or else of every channel with this name."""
-        with self._database.connect() as connection, reading(connection):
-            return names.find_channels(connection, name)
-
-    def reviews(self) -> list[Review]:
-        with self._database.connect() as connection:
-            return queries.all_of(connection, Review)
-
-    def feedback(self) -> list[Feedback]:
-        with self._database.connect() as connection:
-            return queries.all_of(connection, Feedback)
-
-    def erased_participants(self) -> dict[str, set[str]]:
-        with self._database.connect() as connection:
-            return participants.by_channel(connection)
-
-    def counts(self) -> Counts:
-        with self._database.connect() as connection, reading(connection):
-            return Counts(
-                messages=connection.execute(_MESSAGE_COUNT).scalar_one(),
-                people=names.count_known(connection, Person),
-                channels=names.count_known(connection, Channel),
-            )
+    def counted(self, changes: Changes) -> Changes:
+        return replace(changes, erased=changes.erased + self._refused)

@@ -1,10 +1,15 @@
-"""The current schema. Change it together with a new migration and `REVISION`."""
+"""The current schema. Change it together with a new migration and `REVISION`.
+
+On PostgreSQL, the indexes over ids are as `keys` describes, and the write lock alone keeps keys unique.
+"""
 
 from typing import Any
 
 from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text
 
-REVISION = "0001"
+from sayback.store.keys import AnyText
+
+REVISION = "0002"
 
 # SQLite uses a key as the row id only if its type is spelled INTEGER.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
@@ -15,14 +20,14 @@ metadata = MetaData()
 def message_columns() -> list[Column[Any]]:
     """The fields of `rows.MessageRow`. The whole message is in `body`; the rest is for finding it."""
     return [
-        Column("channel", Text, nullable=False),
-        Column("id", Text, nullable=False),
+        Column("channel", AnyText, nullable=False),
+        Column("id", AnyText, nullable=False),
         Column("state", Text, nullable=False),
         Column("at", BigInteger),
-        Column("thread", Text, nullable=False),
-        Column("author", Text),
-        Column("name", Text),
-        Column("channel_name", Text),
+        Column("thread", AnyText, nullable=False),
+        Column("author", AnyText),
+        Column("name", AnyText),
+        Column("channel_name", AnyText),
         Column("stamps", Text),
         Column("body", Text),
     ]
@@ -42,6 +47,8 @@ messages = Table(
     metadata,
     Column("seq", Serial, primary_key=True, autoincrement=False),
     *message_columns(),
+    # When it was stored, which gives an age to a message that has no time.
+    Column("arrived", BigInteger, nullable=False),
     Index("messages_by_key", "channel", "id", unique=True),
     Index("messages_by_time", "at", "seq"),
     Index("messages_by_thread", "channel", "thread", "at", "seq"),
@@ -53,7 +60,7 @@ records = Table(
     metadata,
     Column("seq", Serial, primary_key=True, autoincrement=False),
     Column("kind", Text, nullable=False),
-    Column("key", Text, nullable=False),
+    Column("key", AnyText, nullable=False),
     Column("stamps", Text),
     Column("body", Text),
     Index("records_by_key", "kind", "key", unique=True),
@@ -63,16 +70,36 @@ records = Table(
 erased_participants = Table(
     "erased_participants",
     metadata,
-    Column("channel", Text, primary_key=True),
-    Column("person", Text, primary_key=True),
+    Column("channel", AnyText, primary_key=True),
+    Column("person", AnyText, primary_key=True),
 )
 
-# Which stretch of the log each import wrote.
-imports = Table(
-    "imports",
+# Each import, and the stretch of the log that it wrote, which may be empty.
+sources = Table(
+    "sources",
     metadata,
-    Column("first_position", Serial, primary_key=True, autoincrement=False),
+    Column("number", Serial, primary_key=True, autoincrement=False),
+    Column("first_position", BigInteger, nullable=False),
     Column("last_position", BigInteger, nullable=False),
-    Column("source", Text, nullable=False),
+    Column("name", AnyText, nullable=False),
     Column("at", BigInteger, nullable=False),
+    Column("fingerprint", Text),
+)
+
+# What each source said of a message or record that several supplied. See `supplies`.
+copies = Table(
+    "copies",
+    metadata,
+    Column("ref", BigInteger, primary_key=True, autoincrement=False),
+    Column("source", BigInteger, primary_key=True, autoincrement=False),
+    Column("stamps", Text),
+    Column("body", Text),
+    sqlite_with_rowid=False,
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", BigInteger, nullable=False),
 )

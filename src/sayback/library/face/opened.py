@@ -1,23 +1,32 @@
 """What every part of the face shares: the store, the models and the settings of one home."""
 
+import os
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import Self
 
 from sayback.bundle import Bundles
+from sayback.library import rebuilding
 from sayback.library.completing import OptionalModel
 from sayback.library.follower import Follower
 from sayback.library.home import Home
 from sayback.library.settings import Settings, change_settings, read_settings
 from sayback.progress import SILENT, Progress
-from sayback.store import Store
+from sayback.store import Lens, Store
 from sayback.training.options import TrainOptions
 
 
 class OpenHome:
-    def __init__(self, home: str | Path | None = None, *, progress: Progress = SILENT) -> None:
+    def __init__(
+        self, home: str | Path | None = None, *, database: str | None = None, progress: Progress = SILENT
+    ) -> None:
+        """`database` is a PostgreSQL URL. None means SAYBACK_DATABASE_URL, and "" the home's own file."""
         self._home = Home(home)
         self._progress = progress
-        self._store = Store(self._home.store)
+        self._database = os.environ.get("SAYBACK_DATABASE_URL", "") if database is None else database
+        self._store = Store(self._database or self._home.store, horizon=self._horizon)
+        self._expired_to: datetime | None = None
         self._bundles = Bundles(self._home.models)
         self._follower = Follower(self._store, self._bundles, progress)
         self._language_model = OptionalModel(progress)
@@ -41,6 +50,8 @@ class OpenHome:
 
     def configure(self, **changes: object) -> Settings:
         """Change settings, for every process that has this home open."""
+        if isinstance(me := changes.get("me"), str) and len(found := self._store.find_people(me)) == 1:
+            changes["me"] = next(iter(found))
         return change_settings(self._home.settings, changes)
 
     def refresh(self) -> None:
@@ -50,6 +61,66 @@ class OpenHome:
 
     def train(self, options: TrainOptions | None = None) -> None:
         """Build every model, then switch to them. Under torchrun, the other processes help with the LSTM."""
+        if int(os.environ.get("WORLD_SIZE", "1")) > 1 and os.environ.get("RANK", "0") != "0":
+            self._build(options or TrainOptions())
+            return
+        with self._training():
+            self._train(options or TrainOptions())
+
+    def retrain(self) -> None:
+        """Train with the options of the last training."""
+        with self._training():
+            self._train(rebuilding.last_options(self._bundles))
+
+    @property
+    def is_rebuild_due(self) -> bool:
+        """Whether the models or files still hold what has been erased, withheld or regrouped. Cheap."""
+        return rebuilding.are_files_unclean(self._store) or rebuilding.are_models_outdated(
+            self._store, self._bundles
+        )
+
+    def rebuild(self) -> None:
+        """Do what is due, if anything. Of several processes that call this at once, one does the work."""
+        with self._training():
+            if rebuilding.are_models_outdated(self._store, self._bundles):
+                self._train(rebuilding.last_options(self._bundles))
+            else:
+                rebuilding.clear_files(self._home, self._store, self._bundles, self._progress)
+
+    @property
+    def backlog(self) -> int:
+        """How many events have been logged since the current models were trained."""
+        return max(self._store.position() - (self._bundles.current_position() or 0), 0)
+
+    def expire(self) -> int:
+        """Erase what has outlived `retention_days`, and count the messages. It works once a day at most."""
+        horizon = self._horizon()
+        count = self._store.expire(horizon) if horizon and horizon != self._expired_to else 0
+        self._expired_to = horizon
+        return count
+
+    def _lens(self) -> Lens:
+        """Gives the one id of each person in a request: see its `user`, `people` and `turns`."""
+        return self._follower.lens()
+
+    def _horizon(self) -> datetime | None:
+        """It moves in whole days, so that rebuilds are a day apart."""
+        days = self.settings.retention_days
+        return datetime.combine(datetime.now(UTC), time(), UTC) - timedelta(days) if days else None
+
+    def _training(self) -> AbstractContextManager[None]:
+        return self._store.training_lock(
+            lambda: self._progress.note("Waiting for another training run to finish.")
+        )
+
+    def _train(self, options: TrainOptions) -> None:
+        self._expired_to = None
+        if count := self.expire():
+            self._progress.note(f"Erased {count:,} messages that had outlived retention_days.")
+        self._build(options)
+        rebuilding.clear_files(self._home, self._store, self._bundles, self._progress)
+
+    def _build(self, options: TrainOptions) -> None:
         from sayback.library.building import build
 
-        build(self._home, self._store, self._bundles, options or TrainOptions(), self._progress)
+        build(self._home, self._store, self._bundles, options, self._progress)

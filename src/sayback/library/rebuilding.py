@@ -1,0 +1,57 @@
+"""What is left to do after an erasure: new models, and no trace of the old text in any file of the home."""
+
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from dataclasses import fields
+from pathlib import Path
+
+from sayback.bundle import Bundles
+from sayback.errors import SaybackError
+from sayback.library.home import Home
+from sayback.progress import Progress
+from sayback.store import Store
+from sayback.training.options import TrainOptions
+
+
+def are_models_outdated(store: Store, bundles: Bundles) -> bool:
+    position = bundles.current_position()
+    return position is not None and position < max(store.last_erasure(), store.last_regrouping())
+
+
+def are_files_unclean(store: Store) -> bool:
+    return store.last_erasure() > store.last_purge()
+
+
+def last_options(bundles: Bundles) -> TrainOptions:
+    known = {field.name for field in fields(TrainOptions)}
+    for name in filter(None, [bundles.current_name(), *bundles.names()]):
+        with suppress(SaybackError):
+            saved = bundles.open(name, check=False).options
+            return TrainOptions(**{option: value for option, value in saved.items() if option in known})
+    return TrainOptions()
+
+
+def clear_files(home: Home, store: Store, bundles: Bundles, progress: Progress) -> None:
+    """Call this under the training lock, after any training. Later erasures wait for the next one."""
+    erased, trained = store.last_erasure(), bundles.current_position()
+    if trained is not None:
+        erased = min(erased, trained)
+    if erased <= store.last_purge():
+        return
+    with progress.step("Clearing erased text from the files"):
+        with bundles.locked(progress):
+            bundles.discard_before(erased)
+            _clear_vectors(home.vectors, was_trimmed=trained is not None)
+        if home.reports.exists():
+            shutil.rmtree(home.reports)
+        store.purge(erased)
+
+
+def _clear_vectors(path: Path, *, was_trimmed: bool) -> None:
+    """Training has dropped the vectors that it did not use. Keeping the rest makes the next one quick."""
+    if was_trimmed and path.exists():
+        with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=60)) as cache:
+            cache.execute("VACUUM")
+            return
+    path.unlink(missing_ok=True)

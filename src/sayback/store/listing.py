@@ -1,0 +1,122 @@
+"""Who and what is in the store, for a person to look through."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from sayback.events import Channel, Person
+from sayback.message import Message
+from sayback.store import names, queries
+from sayback.store.keys import same
+from sayback.store.lens import Lens
+from sayback.store.queries import IS_LIVE, mentions
+from sayback.store.rows import decode
+from sayback.store.tables import messages
+
+_GLANCE = 20
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Conversation:
+    """`participants` gives the name for each id: its listed members, or else those seen in it."""
+
+    channel: str
+    name: str
+    public: bool
+    archived: bool
+    messages: int
+    latest: datetime | None
+    participants: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Author:
+    person: str
+    name: str
+    messages: int
+
+
+def conversations(connection: Connection, lens: Lens, user: str | None, limit: int) -> list[Conversation]:
+    described = {each.channel: lens.show(each) for each in queries.all_of(connection, Channel)}
+    profiles = lens.profiles(queries.all_of(connection, Person))
+    called = {each.person: each.name for each in profiles if each.name}
+    newest_first = func.max(messages.c.at).desc(), func.max(messages.c.seq).desc()
+    sizes = select(messages.c.channel, func.count()).where(IS_LIVE).group_by(messages.c.channel)
+    rows = connection.execute(sizes.order_by(*newest_first)).all()
+    if user:
+        user = lens.person(user)
+        seen = set(
+            connection.scalars(
+                select(messages.c.channel).where(mentions(messages, *lens.ids_of(user))).distinct()
+            )
+        )
+        seen |= {channel for channel, each in described.items() if user in (each.members or ())}
+        rows = [row for row in rows if row.channel in seen]
+    forgotten = queries.forgotten(connection).people
+    found: list[Conversation] = []
+    for channel, count in rows:
+        if len(found) >= limit:
+            break
+        about = described.get(channel) or Channel(channel=channel)
+        recent = latest(connection, lens, channel, _GLANCE)[::-1]
+        public = any(each.public for each in recent) if about.public is None else about.public
+        people = _seen_in(connection, lens, channel, [] if public else recent)
+        ids = people if about.members is None else about.members
+        if user and user not in ids:
+            continue
+        found.append(
+            Conversation(
+                channel=channel,
+                name=about.name or next((each.channel_name for each in recent if each.channel_name), channel),
+                public=public,
+                archived=bool(about.archived),
+                messages=count,
+                latest=next((each.time for each in recent if each.time), None),
+                participants={
+                    id_: called.get(id_) or people.get(id_) or id_ for id_ in ids if id_ not in forgotten
+                },
+            )
+        )
+    return found
+
+
+def latest(connection: Connection, lens: Lens, channel: str, limit: int) -> list[Message]:
+    newest = (
+        select(messages.c.body)
+        .where(same(messages.c.channel, channel), IS_LIVE)
+        .order_by(messages.c.at.desc(), messages.c.seq.desc())
+        .limit(max(limit, 0))
+    )
+    return [lens.show(decode(Message, body)) for body in reversed(connection.scalars(newest).all())]
+
+
+def authors(connection: Connection, lens: Lens, limit: int) -> list[Author]:
+    counts: dict[str, int] = {}
+    written = select(messages.c.author, func.count()).where(IS_LIVE, messages.c.author.is_not(None))
+    for author, count in connection.execute(written.group_by(messages.c.author)):
+        counts[lens.person(author)] = counts.get(lens.person(author), 0) + count
+    known = names.of_people(connection, lens)
+    return [
+        Author(person=person, name=next(iter(known[person]), person), messages=counts[person])
+        for person in sorted(counts, key=lambda each: (-counts[each], each))[: max(limit, 0)]
+    ]
+
+
+def _seen_in(
+    connection: Connection, lens: Lens, channel: str, recent: list[Message]
+) -> dict[str, str | None]:
+    """Those who wrote there, the most recent first, and then those lately written to."""
+    written = (
+        select(messages.c.author, messages.c.name)
+        .where(same(messages.c.channel, channel), messages.c.author.is_not(None))
+        .group_by(messages.c.author, messages.c.name)
+        .order_by(func.max(messages.c.at).desc(), func.max(messages.c.seq).desc())
+    )
+    people: dict[str, str | None] = {}
+    for author, name in connection.execute(written):
+        people[lens.person(author)] = people.get(lens.person(author)) or name
+    for message in recent:
+        for person in *message.to, *(message.audience or ()):
+            people.setdefault(person, None)
+    return people

@@ -1,0 +1,30 @@
+"""A few numbers that only ever rise."""
+
+from enum import StrEnum
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from sayback.store.tables import marks
+
+_VALUE = select(marks.c.value).where(marks.c.name == bindparam("name"))
+
+
+class Mark(StrEnum):
+    # The position of the latest event after which models and files hold text that they should not.
+    ERASURE = "erasure"
+    # The value of ERASURE when the files were last cleared.
+    PURGE = "purge"
+    # The position of the latest change to aliases or opt-outs, and of the latest that touched stored rows.
+    LENS = "lens"
+    REGROUPING = "regrouping"
+    # The number of the latest import.
+    IMPORT = "import"
+
+    def read(self, connection: Connection) -> int:
+        return connection.scalar(_VALUE, {"name": self.value}) or 0
+
+    def raise_to(self, connection: Connection, value: int) -> None:
+        """Call this under the write lock."""
+        if value > self.read(connection):
+            connection.execute(delete(marks).filter_by(name=self.value))
+            connection.execute(insert(marks).values(name=self.value, value=value))

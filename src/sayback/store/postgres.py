@@ -1,0 +1,159 @@
+"""All that is particular to PostgreSQL."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine, event, exc, make_url, text
+
+from sayback.errors import SaybackError
+from sayback.store.database import LOCKED, Database, StoreError, Unavailable
+from sayback.store.rows import DamagedRow
+from sayback.store.tables import copies, messages, records, sources
+
+_TRAINING_LOCK = int.from_bytes(b"saybackT")
+_LOCK_NOT_AVAILABLE = "55P03"
+_FORM = "postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
+# Notice a server that has vanished in seconds, not in the system's two hours. The URL may say otherwise.
+_PATIENCE = {
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+}
+# By SQLSTATE, or by its class.
+_CAUSES = {
+    _LOCK_NOT_AVAILABLE: LOCKED,
+    "53100": "cannot grow: the server's disk is full. Free some space.",
+    "53": "ran out of memory or another resource. See the server's log.",
+    "58": "could not be read or written. Check whether the server's disk is full or failing.",
+    "57014": "cancelled a statement. Check the server's statement_timeout.",
+    "25006": "is read-only. Point the URL at the primary server.",
+    "42501": "refused permission. Sayback's user must be able to create tables, and own them.",
+    "42P07": "already has another program's tables. Give Sayback a database of its own.",
+}
+# A row is kept for any transaction that began before it was deleted, and for any snapshot as old.
+_OLDER_TRANSACTIONS = text(
+    "SELECT count(*) FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND ("
+    "age(backend_xid) >= age(CAST(:now AS xid)) "
+    "OR datname = current_database() AND age(backend_xmin) >= age(CAST(:now AS xid)))"
+)
+
+
+class Postgres(Database):
+    def __init__(self, address: str, *, timeout: float) -> None:
+        url = _parsed(address)
+        try:
+            engine = create_engine(
+                url.set(drivername="postgresql+psycopg", query={**_PATIENCE, **url.query}),
+                connect_args={"autocommit": True, "client_encoding": "utf8"},
+                pool_pre_ping=True,
+                max_overflow=15,
+                hide_parameters=True,
+            )
+        except ImportError:
+            raise SaybackError("PostgreSQL needs its driver. Run: pip install 'sayback[postgres]'") from None
+        except (exc.ArgumentError, ValueError):
+            raise _malformed() from None
+
+        @event.listens_for(engine, "connect")
+        def configure(connection: Any, _: object) -> None:
+            connection.execute(f"SET lock_timeout = {max(int(1_000 * timeout), 1)}")
+            # The estimates for small queries over large tables would set it off, at a cost of 100 ms.
+            connection.execute("SET jit = off")
+
+        label = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
+        super().__init__(engine, label.render_as_string(), timeout=timeout)
+
+    def purge(self) -> None:
+        """Rewrite the tables that hold text. The server's own write-ahead log is beyond reach."""
+        with self.connect_once() as connection:
+            now = {"now": connection.scalar(text("SELECT CAST(CAST(pg_current_xact_id() AS xid) AS text)"))}
+            if not self._keep_trying(lambda: not connection.scalar(_OLDER_TRANSACTIONS, now)):
+                raise self._still_read()
+            # Everyone queues behind a rewrite that waits for its table, so wait in short spells.
+            connection.exec_driver_sql("SET lock_timeout = 100")
+            waiting = [messages.name, records.name, copies.name, sources.name]
+
+            def rewrite() -> bool:
+                waiting[:] = [table for table in waiting if not _rewrite(connection, table)]
+                return not waiting
+
+            if not self._keep_trying(rewrite):
+                raise self._still_read()
+
+    @contextmanager
+    def training_lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
+        with self._explaining():
+            connection = self._engine.raw_connection()
+        connection.detach()
+        try:
+            with self._explaining():
+                cursor, attempt = connection.cursor(), f"SELECT pg_try_advisory_lock({_TRAINING_LOCK})"
+
+                def take() -> bool:
+                    cursor.execute(attempt)
+                    return bool(cursor.fetchall()[0][0])
+
+                # A statement that waited would hold a snapshot, and with it the holder's purge.
+                if not take():
+                    on_wait()
+                    while not self._keep_trying(take):
+                        pass
+            yield
+        finally:
+            connection.invalidate()  # Closes it, even if the server has since been restarted.
+
+    def _prepare(self, connection: Connection) -> None:
+        with connection.begin():
+            encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+        if encoding != "UTF8":
+            raise SaybackError(f"The database {self.label} is in {encoding}. Create it with ENCODING 'UTF8'.")
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            with super()._explaining():
+                yield
+        except exc.TimeoutError:
+            raise Unavailable(f"Every connection to the store {self.label} is busy. Try again.") from None
+
+    def _explained(self, error: BaseException) -> StoreError:
+        if isinstance(error, DamagedRow):
+            return StoreError(f"The store {self.label} holds a damaged row. Restore a backup.")
+        code = getattr(error, "sqlstate", None) or ""
+        # The driver's words about a connection quote no row. They could quote part of the URL.
+        if code.startswith(("08", "57P")) or (not code and type(error).__name__ == "OperationalError"):
+            said = " ".join(str(error).partition("\n")[0].split())
+            if password := self._engine.url.password or self._engine.url.query.get("password"):
+                said = said.replace(str(password), "***")
+            return Unavailable(
+                f"The store {self.label} cannot be reached ({said}). Check the server and the database URL."
+            )
+        cause = _CAUSES.get(code) or _CAUSES.get(code[:2]) or "failed. Check the URL and the server's log."
+        return StoreError(f"The store {self.label} {cause} (PostgreSQL code {code or type(error).__name__})")
+
+
+def _parsed(address: str) -> URL:
+    try:
+        url = make_url(address.strip())
+    except (exc.ArgumentError, ValueError):
+        raise _malformed() from None
+    # After a bare @ in a password, the rest of it would pass for the host, and be shown.
+    if url.get_backend_name() not in ("postgresql", "postgres") or address.partition("@")[2].count("@"):
+        raise _malformed()
+    return url
+
+
+def _malformed() -> SaybackError:
+    return SaybackError(f"The database URL must have the form {_FORM}, with %40 for an @ in the password.")
+
+
+def _rewrite(connection: Connection, table: str) -> bool:
+    try:
+        connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {table}")
+    except exc.DBAPIError as error:
+        if getattr(error.orig, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+            raise
+        return False
+    return True
