@@ -118,9 +118,7 @@ class Bundles:
     def writing(self, position: int, *, options: Mapping[str, Any] | None = None) -> Iterator[Path]:
         """Yield a folder to fill, then switch to it. Until then readers see the previous bundle."""
         previous = next(filter(self._is_whole, [self.current_name(), *self.earlier_names()]), None)
-        # The log position keeps names unique even after `clear`, which follows a logged erasure.
-        number = 1 + max((_number(folder.name) for folder in self._folder.iterdir()), default=0)
-        folder = self._folder / f"{number}-{position}"
+        folder = self._next_folder(position)
         try:
             folder.mkdir(mode=0o700)
             yield folder
@@ -139,10 +137,18 @@ class Bundles:
         with suppress(SaybackError):  # What is still open somewhere goes after the next training.
             self._remove(lambda name: name not in (folder.name, previous))
 
+    def take_in(self, bundle: Bundle) -> None:
+        """Move a finished bundle here from elsewhere on this disk, and switch to it."""
+        folder = bundle.folder.replace(self._next_folder(bundle.position))
+        folder.chmod(0o700)
+        for file in folder.iterdir():
+            secure(file)
+        self.switch(folder.name)
+
     def switch(self, name: str) -> None:
         staged = self._pointer.with_suffix(".new")
         staged.write_text(name, encoding="utf-8")
-        _secure(staged)
+        secure(staged)
         _patiently(lambda: staged.replace(self._pointer))
         _flush_folder(self._folder)
 
@@ -156,6 +162,11 @@ class Bundles:
     def clear(self) -> None:
         _patiently(lambda: self._pointer.unlink(missing_ok=True))
         self._remove(lambda name: True)
+
+    def _next_folder(self, position: int) -> Path:
+        """The log position keeps names unique even after an erasure has taken every bundle."""
+        number = 1 + max((_number(folder.name) for folder in self._folder.iterdir()), default=0)
+        return self._folder / f"{number}-{position}"
 
     def _is_whole(self, name: str | None) -> bool:
         try:
@@ -209,7 +220,7 @@ def _patiently(action: Callable[[], T]) -> T:
 def _seal(folder: Path, facts: Mapping[str, Any]) -> None:
     files = sorted(folder.iterdir())
     for file in files:
-        _secure(file)
+        secure(file)
     manifest = {
         "format": FORMAT,
         **facts,
@@ -217,7 +228,7 @@ def _seal(folder: Path, facts: Mapping[str, Any]) -> None:
         "sizes": {file.name: file.stat().st_size for file in files},
     }
     (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-    _secure(folder / _MANIFEST)
+    secure(folder / _MANIFEST)
     _flush_folder(folder)
 
 
@@ -242,7 +253,8 @@ def _checksum(file: Path) -> int:
     return checksum
 
 
-def _secure(file: Path) -> None:
+def secure(file: Path) -> None:
+    """Make a file private, and put it on the disk."""
     file.chmod(0o600)
     with file.open("rb+") as opened:
         os.fsync(opened.fileno())

@@ -1,11 +1,13 @@
 """Serving a home, and looking after it."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 import sayback
-from sayback.apps.cli.common import HomeOption, PortOption, open_home
+from sayback.apps.cli.common import HomeOption, JsonOption, PortOption, open_home
 
 app = typer.Typer()
 
@@ -52,3 +54,74 @@ def serve(
     )
     with open_home(home) if log_format == "text" else sayback.Sayback(home) as library:
         server.serve(library, options)
+
+
+@app.command()
+def status(as_json: JsonOption = False, home: HomeOption = None) -> None:
+    """Show what the home holds. The exit status is 1 if something needs putting right."""
+    from sayback.apps.cli.terminal import print_json, say
+
+    with open_home(home) as library:
+        found = library.status()
+    if as_json:
+        print_json(found)
+    else:
+        for label, value in _rows(found):
+            say(f"{label:10}{value}")
+    raise typer.Exit(bool(found.faults))
+
+
+@app.command()
+def upkeep(home: HomeOption = None) -> None:
+    """Apply the retention period, and train if an erasure or a long backlog calls for it."""
+    with open_home(home) as library:
+        print("Everything that was due is done." if library.upkeep() else "Nothing is due.")
+
+
+@app.command()
+def rollback(home: HomeOption = None) -> None:
+    """Go back to the previous models. Running servers follow by themselves."""
+    with open_home(home) as library:
+        print(f"Went back to the models {library.rollback()}. They stay until the next training.")
+
+
+@app.command()
+def backup(file: Annotated[Path, typer.Argument(help="A new zip file.")], home: HomeOption = None) -> None:
+    """Write the messages, settings and models to one file. Servers may keep running."""
+    with open_home(home) as library:
+        library.backup(file)
+    print(f"Wrote {file}. It holds every message unencrypted, so keep it private.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="From `sayback backup`.")], home: HomeOption = None
+) -> None:
+    """Fill an empty home or database from a backup."""
+    with open_home(home) as library:
+        library.restore(file)
+        found = library.status()
+    print(f"Restored {found.messages:,} messages{' and the models' if found.models else ''}.")
+    if not found.models:
+        print("Run `sayback train` to build the models.")
+
+
+def _rows(found: "sayback.Status") -> Iterator[tuple[str, str]]:
+    yield "Home", found.home
+    yield "Store", found.store
+    yield "Messages", f"{found.messages:,}, from {found.people:,} people in {found.channels:,} conversations"
+    if found.models is None:
+        yield "Models", f"none yet: run `sayback {'train' if found.messages else 'import'}`"
+    else:
+        when = f", trained {found.trained.astimezone():%Y-%m-%d %H:%M}" if found.trained else ""
+        yield "Models", found.models + when
+        yield "Previous", found.previous_models or "none"
+    yield "Backlog", f"{found.backlog:,} events not yet trained on"
+    if found.rebuild_due:
+        yield "Rebuild", "due: `sayback upkeep` does it now, and a server does it by itself"
+    if found.job and found.job.running:
+        yield "Job", f"{found.job.kind}: {found.job.step}"
+    elif found.training:
+        yield "Job", "training"
+    for fault in found.faults:
+        yield "Fault", fault

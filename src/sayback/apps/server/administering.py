@@ -1,10 +1,22 @@
 """The endpoints that change or reveal what is stored, and so need the administering token."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 
-from sayback import Changes, Channel, Sayback, TapRates
+from sayback import Changes, Channel, Sayback, Status, TapRates
 from sayback.apps.server.access import AdminRoute
-from sayback.apps.server.bodies import Done, Interactions, Messages
+from sayback.apps.server.bodies import (
+    Done,
+    ExportRequest,
+    ForgetRequest,
+    Forgotten,
+    Interactions,
+    Messages,
+    People,
+)
+
+
+class JsonLines(Response):
+    media_type = "application/x-ndjson"
 
 
 def router(sayback: Sayback) -> APIRouter:
@@ -21,6 +33,12 @@ def router(sayback: Sayback) -> APIRouter:
         sayback.add([channel])
         return Done()
 
+    @routes.post("/v1/people")
+    def describe_people(body: People) -> Done:
+        """Say what people are called, where they are, and who is a guest."""
+        sayback.add(body.people)
+        return Done()
+
     @routes.post("/v1/interactions")
     def add_interactions(body: Interactions) -> Changes:
         """Store comments, likes, views, profile views and chat requests, for the social graph."""
@@ -30,5 +48,21 @@ def router(sayback: Sayback) -> APIRouter:
     def tap_rates() -> TapRates:
         """Tap rates, overall and by position and intent."""
         return sayback.tap_rates()
+
+    @routes.post("/v1/forget")
+    def forget(body: ForgetRequest) -> Forgotten:
+        """Erase for good. No replica offers the text from now on, and the next rebuild clears the files."""
+        return Forgotten(erased=sayback.forget(**body.model_dump(), rebuild=False))
+
+    @routes.post("/v1/export", response_class=JsonLines)
+    def export(body: ExportRequest) -> Response:
+        """One person's messages as JSON Lines. It is a POST so that their id stays out of proxies' logs."""
+        # Not streamed: a slow client would keep a read open, and with it erased text in the files.
+        return JsonLines("".join(f"{line}\n" for line in sayback.export(body.user)))
+
+    @routes.get("/v1/status")
+    def status() -> Status:
+        """What `sayback status` shows."""
+        return sayback.status()
 
     return routes

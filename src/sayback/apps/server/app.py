@@ -22,7 +22,6 @@ from sayback.apps.server.metrics import Metrics
 from sayback.apps.server.options import ServerOptions
 from sayback.apps.server.recording import Recording
 from sayback.apps.server.sites import SameSite
-from sayback.apps.server.upkeep import keeping_up
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": Refusal, "description": description}
@@ -41,13 +40,13 @@ logger = logging.getLogger("sayback")
 
 def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAPI:
     options = options or ServerOptions()
-    answering, metrics = Answering(sayback), Metrics()
+    answering, metrics = Answering(sayback), Metrics(sayback)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         await asyncio.to_thread(sayback.refresh)
         answering.start_warming()
-        with keeping_up(sayback, retrain=options.retrain):
+        with sayback.keeping_up(retrain=options.retrain):
             yield
 
     # FastAPI's own documentation pages load scripts from another host, so only the schema is served.

@@ -1,12 +1,12 @@
 """The JSON that requests and answers carry, where the library has no type for it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from fastapi import Response
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import to_json
 
-from sayback import Interaction, Message, Turn
+from sayback import Interaction, Message, Person, Turn
 from sayback.message import RECORD, Id, Location, Text
 
 MAX_BATCH = 10_000
@@ -48,6 +48,40 @@ class Messages(BaseModel):
 
 class Interactions(BaseModel):
     interactions: list[Annotated[Interaction, NullMeansAbsent]] = Field(max_length=MAX_BATCH)
+
+
+class People(BaseModel):
+    people: list[Annotated[Person, NullMeansAbsent]] = Field(max_length=MAX_BATCH)
+
+
+class ForgetRequest(BaseModel):
+    """A `user`, a `channel`, or a `channel` and a `message` in it."""
+
+    # Ignoring a misspelt `message` would erase its whole channel.
+    model_config = RECORD | ConfigDict(extra="forbid")
+
+    user: Id | None = None
+    channel: Id | None = None
+    message: Id | None = None
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        given = self.model_fields_set
+        if given not in ({"user"}, {"channel"}, {"channel", "message"}) or not all(
+            getattr(self, name) for name in given
+        ):
+            raise ValueError("give a user, a channel, or a channel and a message in it, and no null")
+        return self
+
+
+class Forgotten(BaseModel):
+    erased: int = Field(description="How many messages went.")
+
+
+class ExportRequest(BaseModel):
+    model_config = RECORD
+
+    user: Id
 
 
 class Done(BaseModel):

@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uvicorn
@@ -41,7 +40,9 @@ def serve(
     options = options or ServerOptions()
     is_alone = options.workers == 1
     config = uvicorn.Config(
-        partial(_loaded_app, sayback, options) if is_alone else partial(_worker_app, sayback.home, options),
+        partial(_loaded_app, sayback, options)
+        if is_alone
+        else partial(_worker_app, sayback.opener(), options),
         factory=True,
         workers=options.workers,
         ws="none",
@@ -101,9 +102,9 @@ def _loaded_app(sayback: Sayback, options: ServerOptions) -> FastAPI:
     return app
 
 
-def _worker_app(home: Path, options: ServerOptions) -> FastAPI:
+def _worker_app(open_home: Callable[[], Sayback], options: ServerOptions) -> FastAPI:
     try:
-        return _loaded_app(Sayback(home), options)
+        return _loaded_app(open_home(), options)
     except SaybackError as error:
         logger.error("%s", error)
         sys.exit(STARTUP_FAILURE)

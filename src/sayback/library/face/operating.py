@@ -1,19 +1,123 @@
 """Looking after a home that is in service."""
 
-from functools import cached_property
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Self
 
+from sayback.bundle import position_of
+from sayback.errors import SaybackError
+from sayback.library import backups, rebuilding, upkeep
 from sayback.library.face.opened import OpenHome
 from sayback.library.jobs import Job, JobKind, Jobs
+from sayback.library.status import Status, Vitals
+
+logger = logging.getLogger("sayback")
 
 
 class Operating(OpenHome):
+    def status(self) -> Status:
+        """What the home holds, and what is wrong with it. This checks the models' files, but loads none."""
+        name, trained, faults, job = self._bundles.current_name(), None, [], self.job()
+        try:
+            trained = self._bundles.open(name).created if name else None
+        except SaybackError as error:
+            faults.append(str(error))
+        if job and job.kind == "upkeep" and job.error and self._is_upkeep_due():
+            faults.append(f"The server could not train by itself. {job.error}")
+        return Status(
+            home=str(self.home),
+            store=self._store.describe(),
+            **self._store.counts()._asdict(),
+            models=name,
+            trained=trained,
+            previous_models=next(iter(self._bundles.earlier_names()), None),
+            backlog=self.backlog,
+            rebuild_due=self.is_rebuild_due,
+            training=self._bundles.is_locked(),
+            job=job,
+            faults=tuple(faults),
+        )
+
+    def vitals(self) -> Vitals:
+        """How this process stands. Cheap enough for every scrape of a monitor."""
+        bundle, position, fault = self._follower.serving or (None, 0, None)
+        end = self._store.position()
+        return Vitals(
+            trained=bundle.created if bundle else None,
+            is_on_older_models=fault is not None,
+            lag=max(end - position, 0),
+            backlog=max(end - (bundle.position if bundle else 0), 0),
+            rebuild_due=self.is_rebuild_due,
+        )
+
+    def rollback(self) -> str:
+        """Switch every process back to the previous models, and return their name. No message is lost."""
+        with self._bundles.locked(self._progress):
+            if not (earlier := self._bundles.earlier_names()):
+                raise SaybackError(
+                    "There are no earlier models: only the last two are kept, and none from before an "
+                    "erasure. Run `sayback train` to build new ones."
+                )
+            if self._bundles.open(earlier[0]).position < self._store.last_erasure():
+                raise SaybackError(
+                    "The previous models were trained on text that has since been erased. "
+                    "Run `sayback train` to build new ones."
+                )
+            self._bundles.switch(earlier[0])
+        return earlier[0]
+
+    def backup(self, path: str | Path) -> None:
+        """Write the store, the settings and the current models to a new file, while others carry on."""
+        backups.back_up(Path(path).expanduser(), self._home, self._store, self._bundles, self._progress)
+
+    def restore(self, path: str | Path) -> None:
+        """Fill this home, whose store must be empty, from a backup of either kind of database."""
+        backups.restore(Path(path).expanduser(), self._home, self._store, self._bundles, self._progress)
+
+    def upkeep(self) -> bool:
+        """Apply the retention period, then train if an erasure or a long backlog calls for it.
+
+        Returns whether there was anything to do. If not, it is quick.
+        """
+        self.expire()
+        if not self._is_upkeep_due():
+            return False
+        with self._training():
+            if self._is_far_behind():
+                self._train(rebuilding.last_options(self._bundles))
+        self.rebuild()
+        return True
+
+    @contextmanager
+    def keeping_up(self, *, retrain: bool = True) -> Iterator[None]:
+        """For a process that runs for long: load new models, follow the log and expire in the background.
+
+        With `retrain`, `upkeep` is run as a job when it is due.
+        """
+        chores: dict[Callable[[], object], float] = {self._take_up_news: 0.5, self._expire: 60}
+        if retrain:
+            chores[partial(self._train_when_due, upkeep.Schedule())] = 5
+        self._follower.is_tended = True
+        try:
+            with upkeep.repeating(chores):
+                yield
+        finally:
+            self._follower.is_tended = False
+
     def start_job(self, kind: JobKind) -> bool:
         """Train or evaluate in another process. False if a job is already running in this home."""
-        return self._jobs.start(kind, then=self._refresh_if_loaded)
+        return self._jobs.start(kind, then=self._take_up_news)
 
     def job(self) -> Job | None:
         """The job that is running in this home, or else the last one."""
         return self._jobs.latest()
+
+    def opener(self) -> Callable[[], Self]:
+        """A function that opens this home and store again, and that can be sent to another process."""
+        return partial(type(self), self.home, database=self._database)
 
     def close(self) -> None:
         self._jobs.stop()
@@ -21,8 +125,28 @@ class Operating(OpenHome):
 
     @cached_property
     def _jobs(self) -> Jobs:
-        return Jobs(self.home, self._home.models, {})
+        return Jobs(self.home, self._home.models, {"SAYBACK_DATABASE_URL": self._database})
 
-    def _refresh_if_loaded(self) -> None:
-        if self._follower.is_loaded:
+    def _take_up_news(self) -> None:
+        if before := self._follower.serving:
+            self._follower.take_up_newest()
             self.refresh()
+            if (after := self._follower.serving) and after.bundle and after.bundle != before.bundle:
+                logger.info("Switched to the models %s.", after.bundle.folder.name)
+
+    def _expire(self) -> None:
+        if count := self.expire():
+            logger.info("Erased %d messages that had outlived retention_days.", count)
+
+    def _train_when_due(self, schedule: upkeep.Schedule) -> None:
+        is_due = self._is_upkeep_due() and not self._bundles.is_locked()
+        if schedule.is_time(is_due=is_due, last=self.job() if is_due else None):
+            self.start_job("upkeep")
+
+    def _is_upkeep_due(self) -> bool:
+        return self.is_rebuild_due or self._is_far_behind()
+
+    def _is_far_behind(self) -> bool:
+        """Counted from the newest bundle, not the current one, or a rollback could be undone at once."""
+        trained = max(map(position_of, self._bundles.names()), default=0)
+        return self._store.position() - trained > upkeep.MOST_BACKLOG
