@@ -159,10 +159,6 @@ class Bundles:
             _patiently(lambda: self._pointer.unlink(missing_ok=True))
         self._remove(lambda name: name not in kept)
 
-    def clear(self) -> None:
-        _patiently(lambda: self._pointer.unlink(missing_ok=True))
-        self._remove(lambda name: True)
-
     def _next_folder(self, position: int) -> Path:
         """The log position keeps names unique even after an erasure has taken every bundle."""
         number = 1 + max((_number(folder.name) for folder in self._folder.iterdir()), default=0)

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from sayback import Changes, Channel, Sayback, Status, TapRates
+from sayback import Changes, Channel, Sayback, TapRates
 from sayback.apps.server.access import AdminRoute
 from sayback.apps.server.bodies import (
     Done,
@@ -13,6 +13,7 @@ from sayback.apps.server.bodies import (
     Messages,
     People,
 )
+from sayback.library.status import Status
 
 
 class JsonLines(Response):

@@ -9,10 +9,11 @@ from typing import Self
 
 from sayback.bundle import position_of
 from sayback.errors import SaybackError
-from sayback.library import backups, rebuilding, upkeep
+from sayback.library import backups, rebuilding
 from sayback.library.face.opened import OpenHome
 from sayback.library.jobs import Job, JobKind, Jobs
 from sayback.library.status import Status, Vitals
+from sayback.library.upkeep import MOST_BACKLOG, Schedule, repeating
 
 logger = logging.getLogger("sayback")
 
@@ -99,10 +100,10 @@ class Operating(OpenHome):
         """
         chores: dict[Callable[[], object], float] = {self._take_up_news: 0.5, self._expire: 60}
         if retrain:
-            chores[partial(self._train_when_due, upkeep.Schedule())] = 5
+            chores[partial(self._train_when_due, Schedule())] = 5
         self._follower.is_tended = True
         try:
-            with upkeep.repeating(chores):
+            with repeating(chores):
                 yield
         finally:
             self._follower.is_tended = False
@@ -129,7 +130,6 @@ class Operating(OpenHome):
 
     def _take_up_news(self) -> None:
         if before := self._follower.serving:
-            self._follower.take_up_newest()
             self.refresh()
             if (after := self._follower.serving) and after.bundle and after.bundle != before.bundle:
                 logger.info("Switched to the models %s.", after.bundle.folder.name)
@@ -138,7 +138,7 @@ class Operating(OpenHome):
         if count := self.expire():
             logger.info("Erased %d messages that had outlived retention_days.", count)
 
-    def _train_when_due(self, schedule: upkeep.Schedule) -> None:
+    def _train_when_due(self, schedule: Schedule) -> None:
         is_due = self._is_upkeep_due() and not self._bundles.is_locked()
         if schedule.is_time(is_due=is_due, last=self.job() if is_due else None):
             self.start_job("upkeep")
@@ -149,4 +149,4 @@ class Operating(OpenHome):
     def _is_far_behind(self) -> bool:
         """Counted from the newest bundle, not the current one, or a rollback could be undone at once."""
         trained = max(map(position_of, self._bundles.names()), default=0)
-        return self._store.position() - trained > upkeep.MOST_BACKLOG
+        return self._store.position() - trained > MOST_BACKLOG
