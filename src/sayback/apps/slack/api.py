@@ -20,7 +20,14 @@ from sayback.errors import SaybackError
 Json = dict[str, Any]
 
 DEAD_TOKEN = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
-UNSEEN_CHANNEL = {"channel_not_found", "not_in_channel", "missing_scope"}
+UNSEEN_CHANNEL = {
+    "channel_not_found",
+    "not_in_channel",
+    "missing_scope",
+    "access_denied",
+    "team_access_not_granted",
+    "method_not_supported_for_channel_type",
+}
 _TIMEOUT_SECONDS = 15
 
 logger = logging.getLogger("sayback.slack")

@@ -10,8 +10,8 @@ from slack_sdk.errors import SlackApiError
 
 from sayback import Sayback, SaybackError
 from sayback.apps.slack import blocks
-from sayback.apps.slack.api import Api, Json, describe
-from sayback.apps.slack.places import Place, Places
+from sayback.apps.slack.api import Api, Json
+from sayback.apps.slack.places import Place, Places, unsent
 from sayback.apps.slack.state import State
 
 VIEW, TYPED, ACCEPT = "compose", "draft", "accept"
@@ -88,8 +88,7 @@ class Composer:
             self._places.post(user, place, draft)
         except Exception as error:
             # The modal has closed, so this is the only copy.
-            reason = blocks.escape(describe(error))
-            self._places.tell(user, place, f"That was not sent. {reason} You wrote:\n{blocks.quote(draft)}")
+            self._places.tell(user, place, f"{unsent(error)} You wrote:\n{blocks.quote(draft)}")
             raise
 
     def _redraw(self, body: Json) -> None:

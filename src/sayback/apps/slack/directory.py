@@ -55,6 +55,7 @@ class Directory:
         self._rooms: dict[str, Room] = {}
         self._asked_at: dict[str, float] = {}
         self._stored: dict[str, Channel] = {}
+        self._unconfirmed: set[str] = set()
         self._people_lock = threading.RLock()
         # Held from asking Slack until storing, so that an old answer never replaces a newer one.
         self._room_locks: dict[str, threading.RLock] = defaultdict(threading.RLock)
@@ -65,27 +66,32 @@ class Directory:
             for page in self._api.pages("users.list", "members"):
                 self.update_people(page)
                 advance(len(page))
-        self._stored = {channel.channel: channel for channel in self._sayback.declared_channels()}
+        self._stored |= {channel.channel: channel for channel in self._sayback.declared_channels()}
+        joined = self._state.followed() | self._joined().keys()
         public = self._api.every("conversations.list", "channels", limit=1_000, types="public_channel")
         listed = {info["id"]: info for info in public}
-        joined = self._joined().keys() | self._state.followed()
         for channel, info in listed.items():
             with self._room_locks[channel]:
                 room = self._rooms.get(channel)
                 if channel not in joined and not (room and room.is_followed):
                     self._keep(Room(info), store=channel in self._stored)
-        were_public = {c for c, known in self._stored.items() if known.public and _SLACK_CHANNEL.fullmatch(c)}
+        were_public = {
+            c for c, known in self._stored.copy().items() if known.public and _SLACK_CHANNEL.fullmatch(c)
+        }
         doubtful = (were_public | self._rooms.copy().keys()) - listed.keys()
         for channel in progress.track(sorted(joined | doubtful), "Reading Slack's channels"):
             self.refresh(channel)
 
-    def check_joined(self) -> None:
+    def check(self) -> None:
         """Slack does not always say that the bot was removed, or that a channel became private."""
-        joined = self._joined()
-        held = {channel: room.is_private for channel, room in self._rooms.copy().items() if room.is_followed}
-        for channel in {channel for channel, _ in joined.items() ^ held.items()}:
-            if channel in joined or not self._rooms[channel].info.get("is_archived"):
-                self.refresh(channel)
+        held = {
+            channel: room.is_private
+            for channel, room in self._rooms.copy().items()
+            if room.is_followed and not room.info.get("is_archived")
+        }
+        changed = {channel for channel, _ in self._joined().items() ^ held.items()}
+        for channel in changed | self._unconfirmed:
+            self.refresh(channel)
 
     def update_people(self, users: Iterable[Json]) -> None:
         with self._people_lock:
@@ -95,10 +101,10 @@ class Directory:
 
     def meet(self, users: Iterable[str]) -> None:
         """Make sure that the store knows whether each of these is a guest."""
-        unknown = [user for user in dict.fromkeys(users) if user not in self._users_as_of]
+        unknown = self._unknown(users)
         self._look_up(unknown)
         with self._people_lock:
-            if strangers := [user for user in unknown if user not in self._users_as_of]:
+            if strangers := self._unknown(unknown):
                 self._sayback.add([p for user in strangers if (p := self.workspace.add_user({"id": user}))])
 
     def is_admin(self, user: str) -> bool:
@@ -157,17 +163,21 @@ class Directory:
                 self._keep(room)
                 (self._state.follow if room.is_followed else self._state.unfollow)(channel)
             self._asked_at[channel] = time.monotonic()
+            self._unconfirmed.discard(channel)
             return room
 
     def move(self, channel: str, user: str, *, joined: bool) -> None:
-        """Joining or leaving counts at once. Where anyone's rights hang on it, Slack is then asked too."""
+        """Joining or leaving counts at once. Events can come out of order, so `check` confirms it."""
         self.meet([user])
         with self._room_locks[channel]:
-            if room := self.followed(channel):
-                others = tuple(member for member in room.members or () if member != user)
-                self._keep(Room(room.info, (*others, user) if joined else others))
-            if not room or room.is_private or user == self._api.bot_user or self.workspace.is_guest(user):
+            room = self.followed(channel)
+            if room is None or user == self._api.bot_user:
                 self.refresh(channel)
+                return
+            if room.is_private or self.workspace.is_guest(user):  # Otherwise nobody's rights hang on it.
+                self._unconfirmed.add(channel)
+            others = tuple(member for member in room.members or () if member != user)
+            self._keep(Room(room.info, (*others, user) if joined else others))
 
     def make_private(self, channel: str) -> None:
         """This needs no call to Slack, so it cannot be held up by one."""
@@ -200,7 +210,7 @@ class Directory:
 
     def _keep(self, room: Room, *, store: bool = True) -> None:
         record = self.workspace.add_channel(room.info, room.members)
-        if store and record != self._stored.get(record.channel):
+        if store:
             self._store(record)
         self._rooms[record.channel] = room
 
@@ -211,10 +221,17 @@ class Directory:
     def _joined(self) -> dict[str, bool]:
         """Whether each of the bot's channels is private."""
         types = "public_channel,private_channel" if self._api.reads_private else "public_channel"
-        channels = self._api.every("users.conversations", "channels", limit=999, types=types)
+        channels = self._api.every(
+            "users.conversations", "channels", limit=999, types=types, exclude_archived="true"
+        )
         return {info["id"]: bool(info.get("is_private")) for info in channels}
 
+    def _unknown(self, users: Iterable[str]) -> list[str]:
+        return [
+            u for u in dict.fromkeys(users) if u not in self._users_as_of and not self.workspace.is_bot(u)
+        ]
+
     def _look_up(self, users: Iterable[str]) -> None:
-        for user in [user for user in dict.fromkeys(users) if user not in self._users_as_of][:_MOST_LOOKUPS]:
+        for user in self._unknown(users)[:_MOST_LOOKUPS]:
             with logged("look a person up"):
                 self.update_people([self._api.reader.users_info(user=user)["user"]])

@@ -1,6 +1,10 @@
 """Applies Slack's events to the store, one at a time."""
 
-from sayback import Message, Sayback
+from collections import deque
+
+from slack_sdk.errors import SlackApiError
+
+from sayback import Message, Sayback, SaybackError
 from sayback.apps.slack.api import Json, logged
 from sayback.apps.slack.directory import Directory
 from sayback.apps.slack.erasing import Eraser
@@ -13,6 +17,7 @@ _CHANGES = {
     for kind in ("channel", "group")
     for change in ("topic", "purpose", "name", "archive", "unarchive")
 } | {"channel_convert_to_private", "channel_convert_to_public", "channel_posting_permissions"}
+_MOST_FAILED = 10_000
 
 
 class Learner:
@@ -21,19 +26,22 @@ class Learner:
     ) -> None:
         self._sayback, self._state, self._directory = sayback, state, directory
         self._nudger, self._eraser = nudger, eraser
+        self._failed: deque[Json] = deque(maxlen=_MOST_FAILED)
 
     def take(self, envelope: Json) -> None:
         if self._state.has_seen(envelope["event_id"]):
             return
-        event = envelope["event"]
         try:
-            self._apply(event)
-        except Exception:
-            # It has been acknowledged, so Slack will not send it again. It can be read back, though.
-            if event["type"] == "message":
-                self._state.add_gaps([event["channel"]], oldest=float(event["ts"]) - 1, missed=True)
+            self._apply(envelope["event"])
+        except (SaybackError, SlackApiError, OSError):
+            self._failed.append(envelope)  # It has been acknowledged, so Slack will not send it again.
             raise
         self._state.see(envelope["event_id"])
+
+    def retry(self) -> None:
+        """Take in what failed while Slack or the store was down, as far as the next failure."""
+        for _ in range(len(self._failed)):
+            self.take(self._failed.popleft())
 
     def _apply(self, event: Json) -> None:
         directory = self._directory
@@ -73,7 +81,7 @@ class Learner:
             directory.make_private(channel)
         if not room or turned_private or event.get("subtype") in _CHANGES:
             directory.refresh(channel)
-        if not directory.followed(channel):
+        if not directory.followed(channel) and event.get("subtype") != "message_deleted":
             return
         message = directory.read(channel, event)
         if message is None:

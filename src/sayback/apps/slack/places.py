@@ -8,7 +8,7 @@ from slack_sdk.errors import SlackApiError
 
 from sayback import OUTSIDER, Sayback, SaybackError, Turn
 from sayback.apps.slack import blocks
-from sayback.apps.slack.api import DEAD_TOKEN, Api, Json, code_of
+from sayback.apps.slack.api import DEAD_TOKEN, Api, Json, code_of, describe
 from sayback.apps.slack.directory import Directory, Room
 from sayback.apps.slack.state import State
 
@@ -45,6 +45,11 @@ class Readers(NamedTuple):
 
 def is_direct(channel: str) -> bool:
     return channel.startswith("D")
+
+
+def unsent(error: Exception) -> str:
+    is_certain = isinstance(error, SaybackError | SlackApiError)
+    return f"That {'was not' if is_certain else 'may not have been'} sent. {blocks.escape(describe(error))}"
 
 
 class Places:
@@ -102,10 +107,10 @@ class Places:
 
     def tell(self, user: str, place: Place, markup: str) -> None:
         """Say something to the user alone."""
-        if self._directory.followed(place.channel):
-            self._api.writer.chat_postEphemeral(channel=place.channel, user=user, text=markup)
-        else:
+        try:
             self._api.respond(place.response_url, {"text": markup})
+        except SaybackError:  # It lasts half an hour.
+            self._api.writer.chat_postEphemeral(channel=place.channel, user=user, text=markup)
 
     def _may_post(self, user: str, room: Room, *, in_thread: bool) -> bool:
         """The bot must not be a way into an announcements channel, or into one that the user has left."""

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from sayback import OUTSIDER, Feedback, Sayback, Shown, Suggestion
 from sayback.apps.slack import blocks
-from sayback.apps.slack.api import Api, Json, describe, logged
+from sayback.apps.slack.api import Api, Json, logged
 from sayback.apps.slack.compose import Composer
 from sayback.apps.slack.directory import Directory
-from sayback.apps.slack.places import Place, Places, is_direct
+from sayback.apps.slack.places import Place, Places, is_direct, unsent
 from sayback.apps.slack.state import State
 
 VIEW, SEND, CARRY_ON, WRITE = "replies", "send_reply", "carry_on", "write_own"
@@ -48,7 +48,7 @@ class Replies:
         try:
             self._places.post(user, Place.of(view), text)
         except Exception as error:
-            self._show(view, _saying(f"That was not sent. {blocks.escape(describe(error))}"))
+            self._show(view, _saying(unsent(error)))
             raise
         with logged("record a tap"):
             self._record(user, view, position)

@@ -49,6 +49,8 @@ class Service:
         self._state = state = State(sayback.home, team=api.team)
         self._directory = directory = Directory(sayback, api, state)
         self._eraser = Eraser(sayback, api, state, directory)
+        self._nudger = Nudger(sayback, api, state, directory, minutes=config.nudge_minutes)
+        self._learner = Learner(sayback, state, directory, self._nudger, self._eraser)
         self._historian = Historian(sayback, api, state, directory)
         self._retrainer = Retrainer(sayback, state, hours=config.retrain_hours)
         self._connector = Connector(api, state, config.oauth) if config.oauth else None
@@ -69,7 +71,6 @@ class Service:
             self._sayback.warm_up()
             # Nothing is answered until it is known who can read what.
             with explained("SLACK_BOT_TOKEN"):
-                self._note_absence()
                 self._sync(self._progress)
             stack.enter_context(self.requests)
             stack.enter_context(self.events)
@@ -78,6 +79,7 @@ class Service:
                 self._listen(stack, bolt)
             if self._config.app_token:
                 self._connect(stack, bolt)
+            self._note_absence()
             self._every_check(stack, "check on Slack", self._check_slack)
             self._every_check(stack, "read what was missed", self._catch_up)
             self._every_check(stack, "look after the models", self._check_models)
@@ -103,16 +105,15 @@ class Service:
         self._stopping.set()
 
     def _create_bolt(self) -> App:
-        parts = sayback, api, state, directory = self._sayback, self._api, self._state, self._directory
-        nudger = Nudger(*parts, minutes=self._config.nudge_minutes)
-        places = Places(*parts)
+        parts = sayback, api, state, _ = self._sayback, self._api, self._state, self._directory
+        nudger, places = self._nudger, Places(*parts)
         composer = Composer(sayback, api, state, places)
         return create_bolt(
             api,
             self._config.signing_secret,
             events=self.events,
             requests=self.requests,
-            learner=Learner(sayback, state, directory, nudger, self._eraser),
+            learner=self._learner,
             nudger=nudger,
             slash=Commands(
                 *parts, nudger=nudger, composer=composer, eraser=self._eraser, connector=self._connector
@@ -187,7 +188,7 @@ class Service:
     def _check_slack(self) -> None:
         client = self._socket.client if self._socket else None
         try:
-            self._directory.check_joined()
+            self._directory.check()
         except SlackApiError as error:
             if code_of(error) not in DEAD_TOKEN:
                 raise
@@ -201,10 +202,10 @@ class Service:
             logger.warning("The connection to Slack is down, and is being tried again.")
             return
         session = client.session_id() if client else None
-        was_away = time.time() > self._state.fact("heard_at") + _OVERLAP_SECONDS
-        if session != self._session or was_away:
+        was_away = session != self._session or time.time() > self._state.fact("heard_at") + _OVERLAP_SECONDS
+        if was_away:
             self._note_absence()
-        if session != self._session or was_away or time.monotonic() > self._synced_at + _SYNC_SECONDS:
+        if was_away or time.monotonic() > self._synced_at + _SYNC_SECONDS:
             self._sync()
         self._session = session
         self._state.note("heard_at", time.time())
@@ -220,6 +221,7 @@ class Service:
         self._synced_at = time.monotonic()
 
     def _catch_up(self) -> None:
+        self.events.submit(logged("take in an event")(self._learner.retry))
         for gap in self._state.gaps():
             if gap.missed and not self._stopping.is_set():
                 self._historian.fill(gap)

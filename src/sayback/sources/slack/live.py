@@ -29,7 +29,9 @@ class SlackWorkspace(Workspace):
         self._add_user(user)
         (self._guests.discard if is_full_member else self._guests.add)(user.id)
         (self._insiders.add if is_full_member else self._insiders.discard)(user.id)
-        (self._outsiders.add if teams and not is_ours else self._outsiders.discard)(user.id)
+        (self._outsiders.add if user.is_stranger or (teams and not is_ours) else self._outsiders.discard)(
+            user.id
+        )
         return None if self.is_bot(user.id) else replace(self.person(user), as_of=None)
 
     def is_guest(self, user: str) -> bool:
@@ -53,13 +55,14 @@ class SlackWorkspace(Workspace):
             conversation.public = False
 
     def read(self, channel: str, found: Mapping[str, Any]) -> Message | None:
-        """What a post, an edit or a deletion leaves in an added channel. None if no person wrote it."""
+        """What a post, an edit or a deletion leaves. None if no person wrote it."""
         post: Post | None = Post.model_validate(found)
         if post and post.subtype in ("message_changed", "message_deleted"):
             post = outcome_of(post)
         if post is None:
             return None
-        message = read_post(post, self, self._conversations[channel], channel)
+        conversation = self._conversations.get(channel) or Conversation(listing=Listing(id=channel))
+        message = read_post(post, self, conversation, channel)
         if isinstance(message, Message):
             return message
         if post.edited_at and not (post.text or "").strip():  # A file's caption was edited away.
