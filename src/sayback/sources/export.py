@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any, Literal, Protocol, TypeVar, cast
 
-from sayback.errors import SaybackError
 from sayback.events import Channel, Interaction, Person
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
@@ -80,19 +79,6 @@ class ReadOptions:
         if make not in self._shared:
             self._shared[make] = make(self.stored_keys)
         return cast(T, self._shared[make])
-
-
-class ImportQuestion(SaybackError):
-    """The export does not settle something, and an option of `import_` must.
-
-    `question` is for a form, and names no command-line flag. `choices` gives each answer with its label.
-    """
-
-    def __init__(self, question: str, remedy: str, *, option: str, choices: Mapping[str, str]) -> None:
-        super().__init__(f"{question} {remedy}")
-        self.question = question
-        self.option = option
-        self.choices = dict(choices)
 
 
 Found = Message | Channel | Person | Interaction | Owner | OwnerAmong | Note | Skipped

@@ -18,6 +18,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from sayback.errors import SaybackError
+from sayback.sources.question import ImportQuestion
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -27,6 +28,7 @@ else:
 # Anything may unpack to the first size, plus this many times its own. Text shrinks about tenfold.
 ALWAYS_UNPACKED = 16 * 2**20
 MAX_EXPANSION = 500
+MAX_LINE = 8 * 2**20
 
 # Reddit's dumps are packed with a 2 GB window, which Zstandard refuses unless it is told to expect one.
 _LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
@@ -47,6 +49,17 @@ _READ_ERRORS = (
     zstd.ZstdError,
     UnicodeDecodeError,
 )
+_ENCODINGS = {
+    "windows-1252": "Western European",
+    "windows-1250": "Central European",
+    "windows-1251": "Cyrillic",
+    "windows-1254": "Turkish",
+    "windows-1256": "Arabic",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
 
 Advance = Callable[[int], None]
 
@@ -91,18 +104,24 @@ class File:
                 with decompress(stream) as content:
                     yield _counted(content, allowance.spend)
 
-    @contextmanager
-    def open_text(
-        self, advance: Advance = lambda done: None, *, encoding: str | None = None
-    ) -> Iterator[IO[str]]:
-        """The content as Unicode text, or in the encoding given. Every line ending becomes "\\n"."""
+    def lines(self, advance: Advance = lambda done: None, *, encoding: str | None = None) -> Iterator[str]:
+        """The content as Unicode text, or in the encoding given. Lines end in "\\n", and hold no NUL."""
         with self.open(advance) as stream:
+            text = io.TextIOWrapper(stream, encoding or json.detect_encoding(self.head(4)))
             try:
-                yield io.TextIOWrapper(stream, encoding or json.detect_encoding(self.head(4)))
+                for line in iter(partial(text.readline, MAX_LINE + 1), ""):
+                    if len(line) > MAX_LINE:
+                        raise PastLimit(
+                            f"{self.label} has a line of more than {MAX_LINE // 2**20} MB, which is longer than "
+                            "any message. Remove it and import again."
+                        )
+                    yield line.replace("\0", "")
             except UnicodeError as error:
-                raise Unreadable(
-                    f"{self.label} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its "
-                    "encoding, such as --encoding windows-1252."
+                raise ImportQuestion(
+                    f"{self.label} is not {encoding or 'UTF-8'} text: it is in another encoding, or damaged.",
+                    "Save it as UTF-8, or name its encoding, such as --encoding windows-1252.",
+                    option="encoding",
+                    choices=_ENCODINGS,
                 ) from error
 
     def head(self, size: int = 4096) -> bytes:

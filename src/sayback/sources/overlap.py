@@ -1,0 +1,132 @@
+"""Ids for messages and conversations that have none, such that overlapping exports merge.
+
+A message's id is made from what it says. A conversation is the one already known whose messages it shares:
+file names change, repeat and go missing, so they cannot be relied on alone.
+"""
+
+import re
+import sys
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from hashlib import blake2b
+from itertools import count
+from typing import NamedTuple
+
+from sayback.sources.export import StoredKeys
+
+# Sharing this many messages makes two conversations one, whatever they and their people are called.
+_CONVINCING = 10
+_MINUTE_DIGITS = 12
+_NO_TIME = "0" * _MINUTE_DIGITS
+_NO_TITLE = "0" * 8
+_COPY_NUMBER = re.compile(r"(?: ?\(\d{1,3}\)| - Copy| copy(?: \d{1,3})?)$")
+
+
+class Fingerprint(NamedTuple):
+    # The minute, the text, and which time that is that the text was said in that minute.
+    said: str
+    author: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.said}-{self.author}"
+
+
+# The author's part of each fingerprint, by its other part.
+Prints = dict[str, str]
+
+
+def digest(*parts: str, size: int = 4) -> str:
+    text = unicodedata.normalize("NFC", "\0".join(parts))
+    return blake2b(text.encode("utf-8", "replace"), digest_size=size).hexdigest()
+
+
+def without_copy_number(name: str) -> str:
+    """A name as it was before a browser or file manager told it from an earlier download."""
+    while (shorter := _COPY_NUMBER.sub("", name)) != name:
+        name = shorter
+    return name
+
+
+class Fingerprints:
+    """Fingerprints a conversation's messages in order. The same text twice in a minute stays twice."""
+
+    def __init__(self) -> None:
+        self.prints: Prints = {}
+        self._repeats: Counter[str] = Counter()
+
+    def add(self, written: datetime | None, author: str | None, text: str) -> Fingerprint:
+        """`written` is the time on the clock, so that ids do not depend on the zone that it is read in."""
+        minute = f"{written:%Y%m%d%H%M}".zfill(_MINUTE_DIGITS) if written else _NO_TIME
+        said = f"{minute}-{digest(' '.join(text.split()), size=6)}"
+        if said in self.prints:
+            self._repeats[said] += 1
+            said = f"{said}.{self._repeats[said]}"
+        self.prints[said] = sys.intern(digest(author or ""))
+        return Fingerprint(said, self.prints[said])
+
+
+class Conversations:
+    """The conversations of one format, both stored and met in this import."""
+
+    def __init__(self, stored_keys: StoredKeys, *, prefix: str) -> None:
+        self._prefix = prefix
+        self._known: dict[str, Prints] = defaultdict(dict)
+        ours = re.compile(rf"{re.escape(prefix)}(?:[0-9a-f]{{8}}-){{2}}[0-9a-f]{{16}}")
+        for channel, id_ in stored_keys(prefix=prefix):
+            if ours.fullmatch(channel):
+                said, _, author = id_.rpartition("-")
+                self._known[channel][said] = sys.intern(author)
+
+    def place(self, prints: Prints, *, title: str | None) -> str:
+        """The id of the conversation that these messages belong to."""
+        title = digest(title) if title else _NO_TITLE
+        matches = (
+            channel
+            for channel, known in self._known.items()
+            if _is_same(prints, known, (title, channel.removeprefix(self._prefix)[: len(title)]))
+        )
+        channel = next(matches, None)
+        if channel is None:
+            start = f"{self._prefix}{title}-{digest(*sorted(set(prints.values())))}"
+            ids = (f"{start}-{digest(min(prints, default=''), str(n), size=8)}" for n in count())
+            channel = next(id_ for id_ in ids if id_ not in self._known)
+        self._known[channel] = prints | self._known[channel]
+        return channel
+
+    def id_of(self, channel: str, fingerprint: Fingerprint) -> str:
+        """A message keeps its id when its author has been renamed since."""
+        return Fingerprint(fingerprint.said, self._known[channel][fingerprint.said]).id
+
+
+def _is_same(ours: Prints, theirs: Prints, titles: tuple[str, str]) -> bool:
+    shared = ours.keys() & theirs.keys()
+    are_titled = _NO_TITLE not in titles
+    is_namesake = are_titled and titles[0] == titles[1]
+    if not ours or not theirs or not (shared or is_namesake) or _disagree(ours, theirs, len(shared)):
+        return False
+    if len(shared) >= _CONVINCING and len({ours[said] for said in shared}) > 1:
+        return True
+    # One person often sends the same words to several chats at once, so that alone proves little.
+    voices = [ours[said] for said in shared if ours[said] == theirs[said]]
+    have_same_people = set(ours.values()) == set(theirs.values())
+    if are_titled:
+        return is_namesake and (bool(voices) or have_same_people)
+    is_contained = len(voices) == min(len(ours), len(theirs))
+    return bool(voices) and (have_same_people or is_contained or len(set(voices)) > 1)
+
+
+def _disagree(ours: Prints, theirs: Prints, shared: int) -> bool:
+    """Whether they tell different stories of the time that both cover."""
+    start = max(min(ours), min(theirs))[:_MINUTE_DIGITS]
+    end = min(max(ours), max(theirs))[:_MINUTE_DIGITS]
+    if start == end and shared:
+        return start == _NO_TIME and 2 * shared <= min(len(ours), len(theirs))
+    sizes = [_count_between(prints, start, end) for prints in (ours, theirs)]
+    return any(sizes) and 2 * shared <= max(sizes)
+
+
+def _count_between(prints: Iterable[str], start: str, end: str) -> int:
+    return sum(start <= said[:_MINUTE_DIGITS] <= end for said in prints)

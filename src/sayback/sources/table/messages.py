@@ -1,0 +1,188 @@
+"""Turns a table's rows into messages, supplying the ids and channels that it lacks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+
+from pydantic import ValidationError
+
+from sayback.errors import SaybackError
+from sayback.events import Channel
+from sayback.message import MAX_TEXT, Message
+from sayback.sources.dates import DateSurvey, Stamp, in_zone
+from sayback.sources.export import DateOrder, Found, Note, ReadOptions, Skipped, StoredKeys
+from sayback.sources.files import Advance, File
+from sayback.sources.overlap import Conversations, Fingerprints, digest, without_copy_number
+from sayback.sources.parsing import reason_for
+from sayback.sources.table import cells
+from sayback.sources.table.columns import letters
+from sayback.sources.table.rows import BadQuotes, Header, Row, rows
+
+PASSES = 3
+PREFIX = "table:"
+
+
+def _conversations(stored_keys: StoredKeys) -> Conversations:
+    return Conversations(stored_keys, prefix=PREFIX)
+
+
+class Table:
+    """It is gone through for its dates, then to place any rows that name no channel, then to keep it."""
+
+    def __init__(self, file: File, header: Header, options: ReadOptions) -> None:
+        self._file = file
+        self._header = header
+        self._options = options
+        self._has_quotes = True
+        self._lacks_channels = False
+        self._order: DateOrder = "dmy"
+        time_name = header.names[header.columns["time"]] if "time" in header.columns else ""
+        self._is_utc = letters(time_name).endswith(("utc", "gmt"))
+        # Of the rows that name no channel: the conversation that they make, and our ids for theirs.
+        self._own_channel = ""
+        self._own_ids: dict[str, str] = {}
+        self._fingerprints: dict[str, Fingerprints] = defaultdict(Fingerprints)
+        self._contents: dict[int, int] = {}
+
+    def records(self, advance: Advance) -> Iterator[Found]:
+        try:
+            notes = self._survey(advance)
+        except BadQuotes:
+            if self._header.separator != "\t":
+                raise
+            self._has_quotes = False  # Many programs write TSV with quotation marks as ordinary text.
+            notes = self._survey(lambda done: None)
+        if self._lacks_channels:
+            self._place(advance)
+        else:
+            advance(self._file.size)
+        direct = set()
+        for line, row in self._rows(advance):
+            if isinstance(row, Skipped):
+                yield row
+                continue
+            try:
+                message = self._message(row)
+            except ValidationError as error:
+                yield Skipped(reason_for(error), self._where(line))
+                continue
+            if message.channel.startswith(f"{PREFIX}between-") and message.channel not in direct:
+                direct.add(message.channel)
+                yield Channel(channel=message.channel, direct=True)
+            yield message
+        yield from notes
+
+    def _survey(self, advance: Advance) -> list[Note]:
+        dates = DateSurvey(self._file.label, self._options)
+        timed, unread, first_unread = 0, 0, 0
+        for line, row in self._rows(advance):
+            if isinstance(row, Skipped):
+                continue
+            self._lacks_channels |= _channel(row) is None
+            if stamp := self._stamp(row):
+                dates.see(stamp)
+                timed += 1
+            elif not cells.is_missing(row.get("time", "")):
+                unread, first_unread = unread + 1, first_unread or line
+        if unread > timed:
+            name = self._header.names[self._header.columns["time"]]
+            raise SaybackError(
+                f"The dates in column {name!r} of {self._file.label} cannot be read (first at line "
+                f"{first_unread}). Write them as 2024-03-14 09:00, or choose another column with "
+                "--column time=NAME, or none with --column time=."
+            )
+        self._order = dates.order()
+        if unread := unread + dates.misfits(self._order):
+            return [*dates.notes(), Note(f"{unread:,} dates in {self._file.path} could not be read, and were left out.")]
+        return dates.notes()
+
+    def _place(self, advance: Advance) -> None:
+        fingerprints, given = Fingerprints(), {}
+        for _, row in self._rows(advance):
+            if not isinstance(row, Skipped) and _channel(row) is None:
+                fingerprint = fingerprints.add(self._written(row), _author(row), row["text"])
+                if id_ := cells.identifier(row.get("id", "")):
+                    given[id_] = fingerprint
+        conversations = self._options.shared(_conversations)
+        # Files called "export" and "messages" are many, so a table's name says nothing of which it is.
+        self._own_channel = conversations.place(fingerprints.prints, title=None)
+        self._own_ids = {id_: conversations.id_of(self._own_channel, each) for id_, each in given.items()}
+
+    def _rows(self, advance: Advance) -> Iterator[tuple[int, Row | Skipped]]:
+        for line, row in rows(self._file, self._header, self._options, advance, has_quotes=self._has_quotes):
+            if isinstance(row, Skipped):
+                yield line, row
+            elif not row["text"] and not cells.flag(row.get("deleted", "")):
+                yield line, Skipped("row without text", self._where(line))
+            elif len(row["text"]) > MAX_TEXT:
+                yield line, Skipped(f"text longer than {MAX_TEXT:,} characters", self._where(line))
+            else:
+                yield line, row
+
+    def _message(self, row: Row) -> Message:
+        channel, written = _channel(row), self._written(row)
+        links = [cells.reference(row.get(key, "")) for key in ("reply_to", "thread")]
+        if channel is None:
+            links = [self._own_ids.get(link or "") for link in links]
+        id_ = self._id(row, channel, written)
+        edited = stamp.moment(self._order) if (stamp := cells.stamp(row.get("edited", ""))) else None
+        public = cells.flag(row.get("public", ""))
+        is_direct = channel is not None and not row.get("channel")
+        stem = without_copy_number(PurePosixPath(self._file.path.stem).stem)
+        return Message(
+            id=id_,
+            channel=channel or self._own_channel,
+            channel_name=row.get("channel_name") or (stem if channel is None else None),
+            public=True if public is None and self._options.public and not is_direct else public,
+            author=_author(row),
+            name=row.get("name") or None,
+            text=row["text"],
+            subject=row.get("subject") or None,
+            time=in_zone(written, self._options.zone) if written else None,
+            edited=in_zone(edited, self._options.zone) if edited else None,
+            reply_to=links[0],
+            thread=None if links[1] in (id_, channel) else links[1],
+            to=cells.people(row.get("to", "")),
+            audience=cells.people(row.get("audience", "")) or None,
+            learn=cells.flag(row.get("learn", "")) is not False,
+            deleted=bool(cells.flag(row.get("deleted", ""))),
+        )
+
+    def _id(self, row: Row, channel: str | None, written: datetime | None) -> str:
+        given = cells.identifier(row.get("id", ""))
+        if channel and given and row.get("channel"):
+            # A column of ids may hold a ticket's number, or long numbers that a spreadsheet has rounded.
+            content = hash((row["text"], row.get("author")))
+            is_revision = not cells.is_missing(row.get("edited", "")) or cells.flag(row.get("deleted", ""))
+            if self._contents.setdefault(hash((channel, given)), content) == content or is_revision:
+                return given
+        fingerprint = self._fingerprints[channel or ""].add(written, _author(row), row["text"])
+        if channel is None:
+            return self._options.shared(_conversations).id_of(self._own_channel, fingerprint)
+        return fingerprint.id
+
+    def _stamp(self, row: Row) -> Stamp | None:
+        stamp = cells.stamp(row.get("time", ""), row.get("clock", ""))
+        if stamp and self._is_utc and not stamp.clock.tzinfo:
+            return stamp._replace(clock=stamp.clock.replace(tzinfo=UTC))
+        return stamp
+
+    def _written(self, row: Row) -> datetime | None:
+        return stamp.moment(self._order) if (stamp := self._stamp(row)) else None
+
+    def _where(self, line: int) -> str:
+        return f"{self._file.path}, line {line}"
+
+
+def _author(row: Row) -> str | None:
+    return cells.person(row.get("author") or row.get("name", ""))
+
+
+def _channel(row: Row) -> str | None:
+    """A table of texts or mails is many conversations, one for each set of people."""
+    if given := cells.identifier(row.get("channel", "")):
+        return given
+    if "reply_to" not in row and (to := cells.people(row.get("to", ""))):
+        return f"{PREFIX}between-{digest(*sorted({_author(row) or '', *to}), size=8)}"
+    return None

@@ -1,0 +1,146 @@
+"""Tells what a person typed from what WhatsApp wrote in their name."""
+
+import re
+import tomllib
+import unicodedata
+from collections import Counter
+from datetime import date
+from enum import Enum
+from functools import cache
+from importlib.resources import files
+
+from sayback.sources.dates import without_marks
+from sayback.sources.whatsapp.lines import Entry
+
+# An iPhone puts this before all of its own words, in any language.
+_MARK = "\u200e"
+# Text in angle brackets that recurs this often is a placeholder, in whatever language.
+_RECURRING = 3
+_SHORT = 300
+
+_BRACKETED = re.compile(r"<(?P<words>[^<>\n]{2,280})>")
+_LAST_BRACKETS = re.compile(rf"(?P<mark>{_MARK}?)\u200f?{_BRACKETED.pattern}[\u200e\u200f]?$")
+_LAST_MARKED = re.compile(rf"(?<=\s)[{_MARK}\u200f](?P<words>[^{_MARK}\u200f\n]{{3,40}})$")
+_ATTACHED = re.compile(r"(?P<name>.{1,255}\.\w{2,5}) \((?P<words>[^()]{2,40})\)")
+_CAMERA_NAME = re.compile(r"(?:[A-Z]{3}-|-[A-Z]{3,7}-)(20[0-9]{2})-?([0-9]{2})-?([0-9]{2})-(?:WA)?[0-9]{2}")
+_DOCUMENT = re.compile(r"[^\n]{1,255}(?:\.\w{2,5}| • \d{1,5} \w{1,15})")
+_LOCATION = re.compile(r"(?:[^\n:]{1,40}: )?https://maps\.google\.com/\?q=-?[\d.]+,-?[\d.]+")
+_POLL_OPTION = re.compile(r"[^\s:]{1,15} ?[:：].*[(（]\D{0,15}\d{1,5}\D{0,15}[)）]")
+_EVENT = re.compile(r"EVENT: .*\n(?:Event )?(?:Start time|Description|Cancelled)", re.IGNORECASE)
+
+
+class Placeholder(Enum):
+    MEDIA = "photo, recording or file without text"
+    DELETED = "deleted message"
+    NOTICE = "notice from WhatsApp"
+    POLL = "poll, event or location"
+
+
+class Placeholders:
+    """Sees a whole chat first, to learn its language's placeholders from their form."""
+
+    def __init__(self, *, is_ios: bool) -> None:
+        self._is_ios = is_ios
+        self._bracketed: Counter[str] = Counter()
+        self._attached = set(_wording()["attached"])
+
+    def see(self, entry: Entry) -> None:
+        line = _first_line(entry.body)
+        if found := _BRACKETED.fullmatch(line):
+            self._bracketed[found["words"]] += " " in found["words"] or not found["words"].isascii()
+        elif (found := _ATTACHED.fullmatch(line)) and _CAMERA_NAME.match(found["name"]):
+            self._attached.add(_key(found["words"]))
+
+    def typed_in(self, entry: Entry) -> str | Placeholder:
+        if entry.author is None:
+            return Placeholder.NOTICE
+        body = self._without_endings(entry)
+        text = without_marks(body).strip()
+        key = _key(text) if len(text) < _SHORT else ""
+        if key in _wording()["deleted"]:
+            return Placeholder.DELETED
+        if _is_poll(text) or _LOCATION.fullmatch(text) or _EVENT.match(text):
+            return Placeholder.POLL
+        if not text or key in _wording()["omitted"]:
+            return Placeholder.MEDIA
+        if (caption := self._caption(text)) is not None:
+            return caption or Placeholder.MEDIA
+        if self._is_ios and body.startswith(_MARK) and not text.startswith("@"):
+            return Placeholder.MEDIA if entry.heading.startswith(_MARK) else Placeholder.NOTICE
+        return Placeholder.NOTICE if key in _wording()["notices"] else text
+
+    def _without_endings(self, entry: Entry) -> str:
+        """Takes off "<This message was edited>", and what an iPhone puts after a caption."""
+        body = entry.body
+        found = _LAST_BRACKETS.search(body, max(0, len(body) - _SHORT)) if ">" in body[-2:] else None
+        if found and _has(found["words"], "edited") and ":" not in found["words"]:
+            body = body[: found.start()].rstrip()
+            found = _LAST_BRACKETS.search(body, max(0, len(body) - _SHORT))
+        if not self._is_ios:
+            return body
+        if not (found and (found["mark"] or _has(found["words"], "media"))):
+            found = _LAST_MARKED.search(body, max(0, len(body) - _SHORT))
+            if not (found and (entry.heading.startswith(_MARK) or _key(found["words"]) in _wording()["omitted"])):
+                return body
+        caption = body[: found.start()].rstrip()
+        is_document = _DOCUMENT.fullmatch(without_marks(caption)) and "://" not in caption
+        return "" if is_document and entry.heading.startswith(_MARK) else caption
+
+    def _caption(self, text: str) -> str | None:
+        """What follows, if the first line stands for a file."""
+        line, _, rest = text.partition("\n")
+        if found := _BRACKETED.fullmatch(line):
+            if _has(found["words"], "media") or self._bracketed[found["words"]] >= _RECURRING:
+                return rest.strip()
+        elif (found := _ATTACHED.fullmatch(line)) and _key(found["words"]) in self._attached:
+            name, _, caption = rest.strip().partition("\n")
+            is_name = name in (found["name"], found["name"].rpartition(".")[0]) or (
+                found["name"].startswith("DOC-") and _DOCUMENT.fullmatch(name)
+            )
+            return (caption if is_name else rest).strip()
+        return None
+
+
+def is_encryption_notice(entry: Entry) -> bool:
+    return entry.body.startswith((_MARK, "\u200f")) and _has(entry.body[:_SHORT], "encrypted")
+
+
+def day_of_attachment(entry: Entry) -> date | None:
+    """WhatsApp names photos and recordings after their day, with the year first."""
+    found = _CAMERA_NAME.search(entry.lines[0], 0, _SHORT)
+    try:
+        return date(*map(int, found.groups())) if found else None
+    except ValueError:
+        return None
+
+
+def attachment_names(entry: Entry) -> list[str]:
+    if found := _ATTACHED.fullmatch(_first_line(entry.body)):
+        return [found["name"]]
+    return [words.partition(":")[2].strip() for words in _BRACKETED.findall(without_marks(entry.body[-_SHORT:]))]
+
+
+def _is_poll(text: str) -> bool:
+    title, *lines = text.split("\n")
+    if not title.endswith((":", "：")) or " " in title[:-2] or title != title.upper():
+        return False
+    return len(lines) > 2 and all(len(line) < _SHORT and _POLL_OPTION.fullmatch(line) for line in lines[-2:])
+
+
+def _first_line(body: str) -> str:
+    return without_marks(body[:_SHORT].partition("\n")[0])
+
+
+def _key(words: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", words).casefold().split()).rstrip(".。।")
+
+
+def _has(words: str, kind: str) -> bool:
+    key = _key(words)
+    return any(part in key for part in _wording()[kind])
+
+
+@cache
+def _wording() -> dict[str, frozenset[str]]:
+    lists = tomllib.loads(files(__package__).joinpath("wording.toml").read_text(encoding="utf-8"))
+    return {kind: frozenset(map(_key, phrases)) for kind, phrases in lists.items()}
