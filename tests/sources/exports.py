@@ -5,11 +5,11 @@ import zipfile
 from contextlib import contextmanager
 
 from sayback.progress import SILENT, Progress
-from sayback.sources import open_export
+from sayback.sources import ReadOptions, open_export
 
 
-def read(path, progress=SILENT):
-    with open_export(path) as export:
+def read(path, progress=SILENT, **options):
+    with open_export(path, ReadOptions(**options)) as export:
         return list(export.records(progress))
 
 

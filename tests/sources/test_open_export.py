@@ -1,12 +1,16 @@
 import gzip
+import io
 import lzma
 import random
+import tarfile
 
 import pytest
 from sources.exports import read, zipped
 
 from sayback.errors import SaybackError
 from sayback.sources import open_export
+from sayback.sources.contents import MAX_NESTING, readers
+from sayback.sources.files import files_at, zstd
 
 LINES = b"".join(b'{"id": "%d", "channel": "kitchen", "text": "hello"}\n' % n for n in range(5_000))
 UNKNOWN = "is not an export that Sayback can read"
@@ -66,3 +70,90 @@ def test_damage_anywhere_gives_records_or_a_clear_error(tmp_path, pack):
         except SaybackError:
             refused += 1
     assert refused > len(whole) / 2
+
+
+CHAT = "14/03/2024, 09:00 - Ana: Soup?\n14/03/2024, 09:01 - Bo: {}\n"
+LINE = LINES[: LINES.index(b"\n") + 1]
+
+
+def texts(path):
+    return sorted(record.text for record in read(path) if hasattr(record, "author"))
+
+
+def tarred(files, mode):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=mode) as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+MIXED = {
+    "a.jsonl": LINE,
+    "chats/one.zip": zipped({"_chat.txt": CHAT.format("one")}, 0),
+    "chats/two.zip": zipped({"again.zip": zipped({"b.jsonl": LINE}, 0)}),
+    "../tickets.csv": b"author,text\nana,from a table\n",
+    "notes.txt": b"Dear diary",
+    "photo.jpg": b"\xff\xd8",
+    "broken.zip": zipped({"a.jsonl": LINES})[:-40],
+}
+
+
+@pytest.mark.parametrize(
+    "pack", [zipped, lambda files: tarred(files, "w"), lambda files: tarred(files, "w:gz")]
+)
+def test_every_export_in_an_archive_is_read_and_the_rest_is_reported(tmp_path, pack):
+    (tmp_path / "download").write_bytes(pack(MIXED))
+    assert texts(tmp_path / "download") == ["Soup?", "from a table", "hello", "hello", "one"]
+    with open_export(tmp_path / "download") as contents:
+        assert [file.path.name for file in contents.unread] == ["notes.txt"]
+        assert ["broken.zip" in str(refusal) for refusal in contents.refusals] == [True]
+    assert [path.name for path in tmp_path.iterdir()] == ["download"]
+
+
+def test_an_unknown_input_is_told_every_format(tmp_path):
+    (tmp_path / "diary").write_text("Dear diary", encoding="utf-8")
+    with pytest.raises(SaybackError) as error:
+        read(tmp_path / "diary")
+    assert len(readers()) >= 4
+    assert all(reader.DESCRIPTION in str(error.value) for reader in readers())
+
+
+def test_nesting_has_a_limit(tmp_path):
+    content = LINE
+    for _ in range(MAX_NESTING):
+        content = zipped({"inner": content})
+    (tmp_path / "deep").write_bytes(content)
+    assert texts(tmp_path / "deep") == ["hello"]
+    (tmp_path / "deep").write_bytes(zipped({"inner": content, "a.jsonl": LINE}))
+    with pytest.raises(SaybackError, match="more than 5 archives deep"):
+        read(tmp_path / "deep")
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        lambda line: gzip.compress(LINE) + gzip.compress(line) * 200,
+        lambda line: zipped({f"{n}.jsonl": line for n in range(40)}),
+        lambda line: zipped({f"{n}.zip": zipped({"a.jsonl": line}) for n in range(40)}),
+    ],
+)
+def test_unpacked_size_has_a_limit(tmp_path, pack):
+    (tmp_path / "download").write_bytes(pack(b" " * 2**20 + b"\n"))
+    with pytest.raises(SaybackError, match="unpacks to more than 500 times"):
+        read(tmp_path / "download")
+
+
+def test_zstandard_with_a_long_window(tmp_path):
+    compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 28})
+    (tmp_path / "dump.zst").write_bytes(compressor.compress(LINE) + compressor.flush())
+    assert texts(tmp_path / "dump.zst") == ["hello"]
+
+
+def test_hidden_folders_are_left_out_except_a_maildirs(tmp_path):
+    for name in (".Sent/cur/1", ".git/HEAD", "cur/.DS_Store", "__MACOSX/cur/1"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    assert [str(file.path) for file in files_at(tmp_path)] == [".Sent/cur/1"]

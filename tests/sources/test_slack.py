@@ -131,6 +131,7 @@ def test_people_and_channels_are_dated_by_the_newest_believable_time(parse):
         public=True,
         members=("U1", "U2"),
         archived=True,
+        direct=False,
         as_of=at(7),
     )
 
@@ -332,3 +333,56 @@ def test_no_record_stops_an_import(tmp_path_factory, faults):
     path = tmp_path_factory.getbasetemp() / "faults.zip"
     path.write_bytes(zipped(encoded({DAY: [post() | fault for fault in faults], NEXT_DAY: [post("end", 9)]})))
     assert "end" in [message.text for message in only(Message, read(path))]
+
+
+def test_direct_messages_are_told_from_channels(parse):
+    channels = parse({DAY: [post()], "D0123456789/2023-11-14.json": [post()]}, Channel)
+    assert {each.channel for each in channels if each.direct} == {"G2", "D1", "D0123456789"}
+
+
+@pytest.mark.parametrize(
+    ("written", "read_as"),
+    [("utf-8", "cp437"), ("utf-8", "mac_roman"), ("utf-8", "cp1252"), ("cp852", "cp437")],
+)
+def test_a_folder_whose_name_was_garbled_by_zipping_finds_its_channel(parse, written, read_as):
+    (message,) = parse({f"{'café'.encode(written).decode(read_as)}/2023-11-14.json": [post()]})
+    assert (message.channel, message.public) == ("C2", True)
+
+
+def test_rich_text_stands_in_for_missing_text(parse):
+    said = [
+        {"type": "user", "user_id": "U2"},
+        {"type": "text", "text": " 1 < 2 "},
+        {"type": "emoji", "name": "tada"},
+    ]
+    parts = [
+        {
+            "type": "rich_text_quote",
+            "elements": [{"type": "link", "url": "https://a.example", "text": "menu"}],
+        },
+        {"type": "rich_text_section", "elements": said},
+    ]
+    (message,) = parse(
+        {DAY: [post("", blocks=[{"type": "rich_text", "elements": parts}, {"type": "image"}])]}
+    )
+    assert (message.text, message.to) == ("> menu\n@Bo Li 1 < 2 :tada:", ("U2",))
+
+
+def test_two_workspaces_in_one_folder_each_have_their_own_members(tmp_path):
+    other = {
+        "users.json": [{"id": "U9", "team_id": "T9", "name": "ed"}],
+        "channels.json": [{"id": "C9", "name": "kitchen"}],
+        DAY: [post(user="U9")],
+    }
+    files = {f"a/{name}": content for name, content in encoded({DAY: [post()]}).items()}
+    files |= {f"b/{name}": json.dumps(content) for name, content in other.items()}
+    (tmp_path / "both.zip").write_bytes(zipped(files))
+    records = read(tmp_path / "both.zip")
+    assert [message.channel for message in only(Message, records)] == ["C1", "C9"]
+    assert {person.person for person in only(Person, records) if person.guest} == {"U3", "U4"}
+
+
+def test_a_day_file_alone_is_refused_with_what_is_missing(tmp_path):
+    (tmp_path / "2023-11-14.json").write_text(json.dumps([post()], indent=1), encoding="utf-8")
+    with pytest.raises(SaybackError, match="only part of a Slack export"):
+        read(tmp_path)

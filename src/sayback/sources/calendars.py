@@ -34,7 +34,9 @@ Kind = Literal["month", "weekday", "day period"]
 def meaning_of(word: str, kind: Kind) -> int | None:
     """A month's or weekday's number, or the earliest hour of a part of the day such as "p. m."."""
     key = _key(word)
-    return next((words[key] for words in (_words(name, kind) for name in _LOCALES.split()) if key in words), None)
+    return next(
+        (words[key] for words in (_words(name, kind) for name in _LOCALES.split()) if key in words), None
+    )
 
 
 def gregorian(year: int, month: int, day: int) -> date:

@@ -20,12 +20,14 @@ _PUNCTUATION = str.maketrans("،٫∶–−", ",.:--")
 _CLOCK = re.compile(r"(?<![0-9])T?([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]{1,9}))?)?(?![0-9])")
 # These could be part of a date, so they are sought only once the date is out of the way.
 _OTHER_CLOCK = re.compile(
-    r"(?<![0-9])([0-9]{1,2}) ?[.h時时시] ?([0-9]{1,2})(?:(?:\.| min |[分분] ?)([0-9]{1,2})(?: s\b|[秒초])?|[分분])?"
+    r"(?<![0-9])([0-9]{1,2}) ?[.h時时시] ?([0-9]{1,2})"
+    r"(?:(?:\.| min |[分분] ?)([0-9]{1,2})(?: s\b|[秒초])?|[分분])?"
 )
 _HOUR_ALONE = re.compile(r"(?<![0-9])([0-9]{1,2})(?= ?[ap]\.?m)", re.IGNORECASE)
 _OFFSET = re.compile(r"(?<=[ \0])(?:GMT|UTC)?([+-])([01]?[0-9])(?::?([0-5][0-9]))?(?= |$)(?: \([^()]*\))?")
 _NUMERIC_DATE = re.compile(
-    r"(?<![0-9])([0-9]{1,4})(?P<mark>[./-]|[年년]) ?([0-9]{1,2})(?:(?P=mark)|[月월]) ?([0-9]{1,4})(?![0-9])[日일]?"
+    r"(?<![0-9])([0-9]{1,4})(?P<mark>[./-]|[年년]) ?([0-9]{1,2})"
+    r"(?:(?P=mark)|[月월]) ?([0-9]{1,4})(?![0-9])[日일]?"
 )
 # Korean and Japanese, and the Chinese for "year".
 _YEAR_FIRST = re.compile("[年가-힣]|午[前後]")
@@ -33,7 +35,9 @@ _MONTH = r"(?P<month>[^\0 0-9,/-]{2,20})"
 _DAY = r"(?<![0-9])(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er)?"
 _NAMED_DATES = [
     re.compile(rf"(?P<year>[0-9]{{4}})[ ./-]{{1,2}}{_MONTH}[ /-]{_DAY}(?![0-9])"),
-    re.compile(rf"{_DAY}[ ./-]{{0,2}}(?:de |of )?{_MONTH}[ ,/-]{{0,2}}(?:de )?(?P<year>[0-9]{{4}}|[0-9]{{2}})\b"),
+    re.compile(
+        rf"{_DAY}[ ./-]{{0,2}}(?:de |of )?{_MONTH}[ ,/-]{{0,2}}(?:de )?(?P<year>[0-9]{{4}}|[0-9]{{2}})\b"
+    ),
     re.compile(rf"{_MONTH}[ /-]{_DAY}[\0 ,/-]{{1,8}}(?P<year>[0-9]{{4}}|[0-9]{{2}})\b"),
 ]
 _WORD = re.compile(r"[^\0 ,|@()-]+")
@@ -42,7 +46,17 @@ _FILLERS = "at um à às kl klo uhr uur hrs h ч г р น พศ คศ هـ ه
 _NO_MEANING = frozenset(["", *_FILLERS.split()])
 # CST, IST and BST each name several zones, so they are left out.
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
-_ZONES |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AEST": 10, "AEDT": 11}
+_ZONES |= {
+    "EST": -5,
+    "EDT": -4,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "AEST": 10,
+    "AEDT": 11,
+}
 
 
 class Stamp(NamedTuple):
@@ -121,7 +135,11 @@ def _take_date(text: str) -> tuple[dict[DateOrder, date], str, str]:
         found, rest = _take(pattern, text)
         if found and (month := meaning_of(found["month"], "month")):
             with suppress(ValueError):
-                return dict.fromkeys(ORDERS, gregorian(int(found["year"]), month, int(found["day"]))), "", rest
+                return (
+                    dict.fromkeys(ORDERS, gregorian(int(found["year"]), month, int(found["day"]))),
+                    "",
+                    rest,
+                )
     return {}, "", text
 
 

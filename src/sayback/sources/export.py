@@ -9,6 +9,7 @@ from sayback.events import Channel, Interaction, Person
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
 from sayback.sources.files import File
+from sayback.sources.question import ImportQuestion as ImportQuestion
 
 
 @dataclass(frozen=True, slots=True)

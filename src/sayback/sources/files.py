@@ -112,8 +112,8 @@ class File:
                 for line in iter(partial(text.readline, MAX_LINE + 1), ""):
                     if len(line) > MAX_LINE:
                         raise PastLimit(
-                            f"{self.label} has a line of more than {MAX_LINE // 2**20} MB, which is longer than "
-                            "any message. Remove it and import again."
+                            f"{self.label} has a line of more than {MAX_LINE // 2**20} MB, which is longer "
+                            "than any message. Remove it and import again."
                         )
                     yield line.replace("\0", "")
             except UnicodeError as error:

@@ -15,13 +15,13 @@ from sayback.events import Interaction
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
 from sayback.sources.export import Found, ReadOptions, Skipped
+from sayback.sources.files import MAX_LINE as MAX_LINE
 from sayback.sources.files import File
 from sayback.sources.parsing import BadJson, parse_json, reason_for
 
 ORDER = 80
 DESCRIPTION = 'JSON Lines in UTF-8, each with "id", "channel" and "text"'
 
-MAX_LINE = 8 * 2**20
 # A longer line is skipped, but one that runs on this far is no record at all.
 MAX_SKIPPED_LINE = 128 * 2**20
 LINES_TO_RECOGNISE = 1_000
@@ -38,6 +38,7 @@ _NEVER_BLANK = {"author", "time", "edited", "reply_to", "thread"}
 @dataclass(frozen=True, slots=True)
 class JsonLines:
     files: Sequence[File]
+    options: ReadOptions
     format = "JSON Lines"
 
     def records(self, progress: Progress = SILENT) -> Iterator[Found]:
@@ -45,12 +46,12 @@ class JsonLines:
             for file in self.files:
                 prefix = f"{file.path}, " if len(self.files) > 1 else ""
                 for number, line in numbered_lines(file, advance):
-                    yield _read(line, f"{prefix}line {number}")
+                    yield _read(line, f"{prefix}line {number}", self.options)
 
 
 def recognise(files: Sequence[File], options: ReadOptions) -> JsonLines | None:
     ours = [file for file in files if _holds_records(file)]
-    return JsonLines(ours) if ours else None
+    return JsonLines(ours, options) if ours else None
 
 
 def to_json(message: Message) -> str:
@@ -92,19 +93,19 @@ def numbered_lines(
                 yield number, line
 
 
-def _read(line: bytes, where: str) -> Message | Interaction | Skipped:
+def _read(line: bytes, where: str, options: ReadOptions) -> Message | Interaction | Skipped:
     if len(line) > MAX_LINE:
         return Skipped(f"line longer than {MAX_LINE // 2**20} MB", where)
     try:
         fields = parse_json(line)
-        return _record(fields) if isinstance(fields, dict) else Skipped("not a JSON object", where)
+        return _record(fields, options) if isinstance(fields, dict) else Skipped("not a JSON object", where)
     except BadJson as error:
         return Skipped(str(error), where)
     except ValidationError as error:
         return Skipped(reason_for(error), where)
 
 
-def _record(given: dict[str, Any]) -> Message | Interaction:
+def _record(given: dict[str, Any], options: ReadOptions) -> Message | Interaction:
     fields = {
         key: value
         for key, value in given.items()
@@ -114,11 +115,14 @@ def _record(given: dict[str, Any]) -> Message | Interaction:
         # pydantic lacks some ISO 8601 forms, and would take "20240314" for a count of seconds.
         if isinstance(time := fields.get(key), str) and not _UNIX_TIME.fullmatch(time):
             with suppress(ValueError):
-                fields[key] = datetime.fromisoformat(time.strip())
+                moment = datetime.fromisoformat(time.strip())
+                fields[key] = moment if moment.tzinfo else moment.replace(tzinfo=options.zone)
     if _is_interaction(fields):
         return _INTERACTION.validate_python(fields)
     if fields.get("deleted") is True:
         fields.setdefault("text", "")
+    if options.public:
+        fields.setdefault("public", True)
     return _MESSAGE.validate_python(fields)
 
 

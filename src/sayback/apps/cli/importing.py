@@ -13,32 +13,55 @@ app = typer.Typer()
 
 @app.command("import")
 def import_(
-    paths: Annotated[list[Path], typer.Argument(help="Slack exports (zip or folder) or JSON Lines files.")],
+    paths: Annotated[list[Path], typer.Argument(help="Chat or mail exports: files, folders or zips.")],
+    public: Annotated[
+        bool, typer.Option("--public", help="Everyone may read it, as with a mailing list's archive.")
+    ] = False,
+    me: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Your name, address or id. Repeat it for several."),
+    ] = None,
+    date_order: Annotated[
+        str | None,
+        typer.Option(metavar="dmy|mdy|ymd", help="For dates such as 03/04/25, if nothing settles it."),
+    ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="For times that name no zone, such as Europe/Paris.")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=NAME", help="A table's name for a column, such as text=Body. Repeatable."),
+    ] = None,
+    encoding: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="For a table that is not Unicode, such as windows-1252."),
+    ] = None,
     home: HomeOption = None,
 ) -> None:
     """Add the messages of some exports. Importing twice adds nothing."""
+    columns = dict(map(_column, column or ()))
     with open_home(home) as library:
-        print_import(library.import_(*paths))
+        report = library.import_(
+            *paths,
+            public=public,
+            me=me or (),
+            date_order=date_order,
+            zone=timezone,
+            columns=columns,
+            encoding=encoding,
+        )
+    print_import(report)
 
 
 def print_import(report: "sayback.ImportReport") -> None:
     from sayback.apps.cli.terminal import say
 
-    for export in report.exports:
-        public, private = len(export.public_channels), len(export.private_channels - export.public_channels)
-        say(
-            f"{export.path} ({export.format}): kept {export.messages:,} messages from "
-            f"{len(export.people):,} people in {public:,} public and {private:,} private channels"
-            + (f", and {export.interactions:,} interactions." if export.interactions else ".")
-        )
-        for reason, count in export.skipped.most_common():
-            say(f"  skipped {count:,}: {reason} (first at {export.first_skipped[reason]})")
-    changes = report.changes
-    counts = {
-        "updated": changes.updated,
-        "already stored": changes.unchanged,
-        "deleted": changes.deleted,
-        "refused as forgotten": changes.erased,
-        "new interactions": changes.interactions,
-    }
-    say(", ".join([f"{changes.added:,} new", *(f"{n:,} {what}" for what, n in counts.items() if n)]) + ".")
+    for line in report.lines():
+        say(line)
+
+
+def _column(pair: str) -> tuple[str, str]:
+    key, equals, name = pair.partition("=")
+    if not equals:
+        raise sayback.SaybackError(f"--column {pair} does not say what the column holds. Write text={pair}.")
+    return key, name

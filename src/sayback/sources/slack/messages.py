@@ -11,6 +11,7 @@ from sayback.message import MAX_TEXT, Message
 from sayback.sources.export import Skipped
 from sayback.sources.files import File
 from sayback.sources.parsing import BadJson, reason_for
+from sayback.sources.slack.blocks import text_of
 from sayback.sources.slack.shapes import Edited, Post, content_of, items_in, moment
 from sayback.sources.slack.workspace import Conversation, Workspace
 from sayback.text.emoji import show_emoji
@@ -107,7 +108,7 @@ def _changed(post: Post, change: Post) -> Post:
         return change
     if change.edited_at <= post.edited_at:
         return post
-    return post.model_copy(update={"text": change.text, "edited": change.edited})
+    return post.model_copy(update={"text": change.text, "blocks": change.blocks, "edited": change.edited})
 
 
 def read_post(post: Post, workspace: Workspace, conversation: Conversation, where: str) -> Message | Skipped:
@@ -151,7 +152,7 @@ def read_post(post: Post, workspace: Workspace, conversation: Conversation, wher
 
 def _author_and_words(post: Post) -> tuple[str | None, str]:
     """Older exports wrap a comment on a file in a sentence of Slack's own."""
-    text = post.text or ""
+    text = post.text or text_of(post.blocks)
     if post.subtype == "file_comment" and post.comment and post.comment.comment:
         return post.comment.user or post.user, post.comment.comment
     if preamble := _FILE_PREAMBLE.match(text):

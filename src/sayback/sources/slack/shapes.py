@@ -98,6 +98,7 @@ class Post(Shape):
     user_team: str | None = None
     bot_id: str | None = None
     text: str | None = None
+    blocks: Any = None
     thread_ts: str | None = None
     edited: Edited | None = None
     reactions: list[Reaction] | None = None

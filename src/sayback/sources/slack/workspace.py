@@ -1,9 +1,11 @@
 """Who is in a Slack export, what its conversations are, and which of them are public."""
 
+import re
 import time
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -24,6 +26,13 @@ LISTS = (*USER_LISTS, "channels.json", "groups.json", "mpims.json", "dms.json")
 MAX_LIST = 512 * 2**20
 SLACKBOTS = ("USLACKBOT", "USLACK")
 
+_DIRECT_FOLDER = re.compile(r"mpdm-.+|D[A-Z0-9]{8,12}")
+# How a name was written and then read by unzipping tools that know nothing of UTF-8, or by Windows' zipping.
+_MISREADINGS = [
+    *(("utf-8", page) for page in ("cp437", "cp850", "cp866", "cp1252", "mac_roman")),
+    *((page, "cp437") for page in ("cp850", "cp852", "cp857", "cp866", "cp932", "cp936", "cp949", "cp950")),
+]
+
 # A conversation's folder: where the lists are, and its name in any letter case.
 Folder = tuple[PurePosixPath, str]
 
@@ -32,7 +41,9 @@ Folder = tuple[PurePosixPath, str]
 class Conversation:
     listing: Listing
     public: bool = False
+    # Between two people, and between a few who were not given a channel.
     is_direct: bool = False
+    is_group_direct: bool = False
     # Those listed as members or, where there is no list, those seen to write.
     readers: set[str] = field(default_factory=set)
 
@@ -124,12 +135,14 @@ class Workspace:
         about = [
             self.markup.render(part.value or "").text for part in (listing.topic, listing.purpose) if part
         ]
+        is_direct = conversation.is_direct or conversation.is_group_direct or listing.is_mpim
         return Channel(
             channel=listing.id,
             name=listing.name,
             topic="\n".join(dict.fromkeys(filter(None, about))) if about else None,
             public=conversation.public,
             members=None if listing.members is None else self.without_bots(listing.members),
+            direct=bool(is_direct or _DIRECT_FOLDER.fullmatch(listing.name or "")),
             archived=listing.is_archived,
             as_of=self._as_of(),
         )
@@ -164,11 +177,12 @@ class Workspace:
                 listing=listing,
                 public=listed_in.name == "channels.json" and not is_marked_private,
                 is_direct=listed_in.name == "dms.json" or bool(listing.is_im),
+                is_group_direct=listed_in.name == "mpims.json",
                 readers=set(listing.members or ()),
             )
         for name in filter(None, (listing.id, listing.name)):
             self._folders[_folder(listed_in.parent, name)].add(listing.id)
-        for name in listing.previous_names or ():
+        for name in (*(listing.previous_names or ()), *_garbled(listing.name or "")):
             self._former_folders[_folder(listed_in.parent, name)].add(listing.id)
 
     def _public_name(self, channel: str) -> str | None:
@@ -177,6 +191,13 @@ class Workspace:
 
     def _as_of(self) -> datetime:
         return moment(self._newest)
+
+
+def _garbled(name: str) -> Iterator[str]:
+    for written, read in () if name.isascii() else _MISREADINGS:
+        for form in ("NFC", "NFD"):
+            with suppress(UnicodeError):
+                yield unicodedata.normalize(form, name).encode(written).decode(read)
 
 
 def _folder(parent: PurePosixPath, name: str) -> Folder:

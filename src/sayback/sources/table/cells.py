@@ -9,7 +9,9 @@ from sayback.sources.dates import MAX_STAMP, Stamp, read_stamp, stamp_of
 
 # What data tools write for a missing value. In a text or a name, these are words like any other.
 _MISSING = frozenset(["", "none", "null", "nan", "nat", "na", "n/a", "#n/a", "\\n", "-"])
-_TRUE = frozenset(["true", "yes", "y", "t", "1", "1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"])
+_TRUE = frozenset(
+    ["true", "yes", "y", "t", "1", "1.0", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
+)
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)?")
 _COMPACT = re.compile(r"((?:19|20)[0-9]{6})([0-9]{6})?")
 _ISO = re.compile(r"(?:19|20)[0-9]{2}-?[0-9]{2}-?[0-9]{2}(?:[T ][0-9]{2}(?::|[0-9]{2})|$)")

@@ -9,13 +9,15 @@ from sayback.errors import SaybackError
 _USUAL = {
     "text": "text messagetext body messagebody plainbody content contents messagecontent commentbody "
     "commenttext fulltext message msg comment utterance tweet sms nachricht inhalt mensaje texto mensagem "
-    "texte contenu messaggio testo bericht tekst pesan mesaj wiadomość сообщение текст 内容 內容 本文 メッセージ 메시지",
+    "texte contenu messaggio testo bericht tekst pesan mesaj wiadomość сообщение текст "
+    "内容 內容 本文 メッセージ 메시지",
     "id": "messageid msgid commentid tweetid id",
     "channel": "channelid conversationid chatid roomid ticketid dialogid dialogueid sessionid channel "
     "conversation chat room ticket dialog dialogue chatsession subreddit group kanal canal",
     "channel_name": "channelname conversationname chatname roomname groupname channel conversation chat room",
-    "author": "authorid userid senderid fromid author user sender from username speaker authorname sendername "
-    "fromname displayname screenname nickname nick name authoremail senderemail email person who by role "
+    "author": "authorid userid senderid fromid author user sender from username speaker authorname "
+    "sendername fromname displayname screenname nickname nick name authoremail senderemail email person who "
+    "by role "
     "autor autorin absender von benutzer remitente usuario remetente auteur expéditeur autore mittente "
     "afzender pengirim автор отправитель 发送者 送信者",
     "name": "name authorname sendername fromname displayname username author user sender from",

@@ -94,7 +94,10 @@ class Table:
             )
         self._order = dates.order()
         if unread := unread + dates.misfits(self._order):
-            return [*dates.notes(), Note(f"{unread:,} dates in {self._file.path} could not be read, and were left out.")]
+            return [
+                *dates.notes(),
+                Note(f"{unread:,} dates in {self._file.path} could not be read, and were left out."),
+            ]
         return dates.notes()
 
     def _place(self, advance: Advance) -> None:

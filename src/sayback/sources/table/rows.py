@@ -52,7 +52,9 @@ def header_of(file: File, options: ReadOptions) -> Header | None:
         with suppress(csv.Error):
             for row in islice(filter(any, reader), ROWS_ABOVE_HEADER):
                 names = tuple(name.strip() for name in row[:MAX_COLUMNS])
-                candidates.append(Header(separator, reader.line_num, names, positions(names, options.columns)))
+                candidates.append(
+                    Header(separator, reader.line_num, names, positions(names, options.columns))
+                )
     return max(candidates, key=lambda header: (header.rank, -header.line), default=None)
 
 
@@ -74,7 +76,10 @@ def rows(
     try:
         for cells in reader:
             if any(map(str.strip, cells)) and tuple(map(str.strip, cells)) != header.names:
-                yield line, _row(cells, header) or Skipped("more cells than columns", f"{file.path}, line {line}")
+                yield (
+                    line,
+                    _row(cells, header) or Skipped("more cells than columns", f"{file.path}, line {line}"),
+                )
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         raise BadQuotes(

@@ -56,7 +56,9 @@ class Chat:
         order = dates.order()
         conversations = self._options.shared(_conversations)
         channel = self._identify(conversations, order, advance)
-        is_pair = len(self._people) < 2 or (len(self._people) == 2 and bool(not self._title or self._namesake()))
+        is_pair = len(self._people) < 2 or (
+            len(self._people) == 2 and bool(not self._title or self._namesake())
+        )
         public = self._options.public and not is_pair
         members = set(self._people)
         if self._title and len(members) == 1 and not self._namesake():
@@ -112,7 +114,9 @@ class Chat:
                 fingerprints.add(written, entry.author, text)
         return conversations.place(fingerprints.prints, title=self._title and name_key(self._title))
 
-    def _read(self, order: DateOrder, advance: Advance) -> Iterator[tuple[Entry, datetime | None, str | Skipped]]:
+    def _read(
+        self, order: DateOrder, advance: Advance
+    ) -> Iterator[tuple[Entry, datetime | None, str | Skipped]]:
         for entry in _rejoined(entries(self._file, self._layout, self._options, advance), order):
             written = entry.stamp.moment(order)
             text = self._placeholders.typed_in(entry)

@@ -23,7 +23,9 @@ _NUMBER = re.compile(r"[0-9]+")
 _WORDS = re.compile(r"[^#Y]*[^#Y ,./:-][^#Y]*")
 _LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL|FATAL)\b")
 # Android gives a notice no author, but one that quotes a group's name may hold a colon all the same.
-_NOTICE_VERB = re.compile(r"\S (?:changed (?:the|this|their|to)|created (?:group|the)|pinned a|added|removed)\b")
+_NOTICE_VERB = re.compile(
+    r"\S (?:changed (?:the|this|their|to)|created (?:group|the)|pinned a|added|removed)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,7 +80,9 @@ class Placeholders:
             return body
         if not (found and (found["mark"] or _has(found["words"], "media"))):
             found = _LAST_MARKED.search(body, max(0, len(body) - _SHORT))
-            if not (found and (entry.heading.startswith(_MARK) or _key(found["words"]) in _wording()["omitted"])):
+            if not (
+                found and (entry.heading.startswith(_MARK) or _key(found["words"]) in _wording()["omitted"])
+            ):
                 return body
         caption = body[: found.start()].rstrip()
         is_document = _DOCUMENT.fullmatch(without_marks(caption)) and "://" not in caption
@@ -117,7 +119,9 @@ def day_of_attachment(entry: Entry) -> date | None:
 def attachment_names(entry: Entry) -> list[str]:
     if found := _ATTACHED.fullmatch(_first_line(entry.body)):
         return [found["name"]]
-    return [words.partition(":")[2].strip() for words in _BRACKETED.findall(without_marks(entry.body[-_SHORT:]))]
+    return [
+        words.partition(":")[2].strip() for words in _BRACKETED.findall(without_marks(entry.body[-_SHORT:]))
+    ]
 
 
 def _is_poll(text: str) -> bool:

@@ -1,0 +1,170 @@
+import json
+import random
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+from sources.exports import zipped
+from typer.testing import CliRunner
+
+from sayback import Sayback, SaybackError
+from sayback.apps.cli import app
+
+
+@pytest.fixture
+def library(tmp_path):
+    with Sayback(tmp_path / "home") as library:
+        yield library
+
+
+@pytest.fixture
+def save(tmp_path):
+    folders = (tmp_path / "downloads" / str(n) for n in range(100))
+
+    def save(name, content):
+        path = next(folders) / name
+        path.parent.mkdir(parents=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+def chat(*turns, start=0):
+    return "".join(f"20/05/2023, 10:{start + at:02} - {turn}\n" for at, turn in enumerate(turns))
+
+
+def sizes(library):
+    return sorted(Counter(message.channel for message in library.messages()).values())
+
+
+TURNS = [f"{('Ana', 'Bo')[n % 2]}: number {n}" for n in range(30)]
+WITH_BO = "WhatsApp Chat with Bo.txt"
+
+
+@pytest.mark.parametrize("is_one_import", [True, False])
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ((WITH_BO, chat(*TURNS[:3])), ("WhatsApp Chat with Bo (1).txt", chat(*TURNS[:5])), [5]),
+        ((WITH_BO, chat(*TURNS[:3])), (WITH_BO, chat(*TURNS[5:8], start=5)), [6]),
+        (("a.txt", chat(*TURNS[:4])), ("b.txt", chat(*TURNS[2:5], "Cy: I am new", start=2)), [6]),
+        ((WITH_BO, chat(*TURNS[:20])), ("WhatsApp Chat with B.txt", chat(*TURNS).replace("Bo:", "B:")), [30]),
+        (("_chat.txt", chat("Ana: hi", "Bo: ok")), ("_chat.txt", chat("Ana: hi", "Cy: ok")), [2, 2]),
+        (
+            (WITH_BO, chat("Ana: hi", "Bo: x")),
+            ("WhatsApp Chat with Bo (1).txt", chat("Ana: yo", "Bo: y")),
+            [2, 2],
+        ),
+        (
+            (WITH_BO, chat("Ana: hi", "Bo: ok")),
+            ("WhatsApp Chat with Us.txt", chat("Ana: hi", "Bo: ok")),
+            [2, 2],
+        ),
+        (("a.csv", "id,text\n1,x\n2,y\n"), ("a.csv", "id,text\n1,p\n2,q\n3,r\n"), [2, 3]),
+        (("a.csv", "user,text\na,x\nb,y\n"), ("b.csv", "user,text\nc,z\nb,y\na,x\nb,y\nb,w\n"), [5]),
+    ],
+)
+def test_later_exports_merge_and_different_chats_do_not(
+    library, save, first, second, expected, is_one_import
+):
+    paths = [save(*first), save(*second)]
+    for some in [paths] if is_one_import else [paths[:1], paths[1:]]:
+        library.import_(*some)
+    assert sizes(library) == expected
+    assert library.import_(*paths, zone="asia/tokyo").changes.added == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_overlapping_slices_of_many_chats_come_back_whole(library, save, seed):
+    rng, paths, expected = random.Random(seed), [], []
+    for other in ("Bo", "Cy", "Di"):
+        minutes = sorted(rng.choices(range(40), k=40))
+        turns = [(minute, rng.choice(["Ana", other]), rng.choice(["ok", "no", "hm"])) for minute in minutes]
+        expected.append(sorted(turn[1:] for turn in turns))
+        for start, end in rng.sample([(0, 30), (10, 40)], 2):
+            lines = [chat(f"{who}: {text}", start=at) for at, who, text in turns if start <= at < end]
+            paths.append(save("_chat.txt", "".join(lines)))
+    for path in paths:
+        library.import_(path)
+    found = {}
+    for message in library.messages():
+        found.setdefault(message.channel, []).append((message.name, message.text))
+    assert sorted(map(sorted, found.values())) == sorted(expected)
+
+
+def test_the_owner_of_a_chat_is_worked_out_and_said(library, save):
+    report = library.import_(save(WITH_BO, chat(*TURNS[:2], "Bo: <Media omitted>")))
+    assert library.settings.me == "whatsapp:Ana"
+    assert "Took Ana as you, because the chat is named after the other person, Bo." in report.lines()
+    assert any("skipped 1: photo" in line for line in report.lines())
+
+
+def test_the_owner_is_the_one_author_in_all_chats(library, save):
+    chats = {f"{other}.zip": zipped({"_chat.txt": chat("Ana: hi", f"{other}: ok")}) for other in ("Bo", "Cy")}
+    report = library.import_(save("chats.zip", zipped(chats)))
+    assert (report.me, report.me_evidence) == ("Ana", "nobody else is in all 2 chats")
+
+
+def test_an_owner_in_doubt_is_not_guessed_but_can_be_named(library, save):
+    path = save("_chat.txt", chat(*TURNS[:2]))
+    assert (library.import_(path).me_candidates, library.settings.me) == (["Ana", "Bo"], None)
+    assert (library.import_(path, me="bo").me_candidates, library.settings.me) == ([], "whatsapp:Bo")
+
+
+def test_someone_elses_export_is_not_joined_to_mine(library, save):
+    library.import_(save(WITH_BO, chat(*TURNS[:2])))
+    report = library.import_(save(WITH_BO, chat("Cy: hello", "Bo: hi", start=30)))
+    assert (report.me, report.me_candidates, library.settings.me) == (None, ["Cy"], "whatsapp:Ana")
+    assert len({message.author for message in library.messages()}) == 3
+
+
+def test_me_joins_sources_and_corrects_a_mistake(library, save):
+    def authors():
+        return {message.text: message.author for message in library.messages()}
+
+    line = {"id": "1", "channel": "a", "author": "ana@example.org", "text": "by mail"}
+    library.import_(save("a.jsonl", json.dumps(line)), me=["Ana@Example.org"])
+    library.import_(path := save(WITH_BO, chat("Ana: from ana", "Bo: from bo")))
+    assert authors()["from ana"] == authors()["by mail"] == library.settings.me != authors()["from bo"]
+    library.import_(path, me="Bo")
+    assert authors()["from bo"] == authors()["by mail"] == library.settings.me != authors()["from ana"]
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"me": "Zed"}, "Nobody here is called 'Zed'.*Ana, Bo"),
+        ({"zone": "Mars"}, "not a time zone"),
+        ({"date_order": "dym"}, "not a date order"),
+        ({"encoding": "zip"}, "not an encoding"),
+    ],
+)
+def test_a_wrong_option_stores_nothing(library, save, options, said):
+    with pytest.raises(SaybackError, match=said):
+        library.import_(save(WITH_BO, chat(*TURNS[:2])), **options)
+    assert sizes(library) == []
+
+
+def test_the_command_passes_its_options_on_and_names_what_is_public(library, save):
+    path = save("t.csv", "Wer;Was;Datum;Room\nZoé;Suppe?;03.04.2023 10:00;kitchen\n".encode("cp1252"))
+    (path.parent / "notes.txt").write_text("Dear diary", encoding="utf-8")
+    options = (
+        "--public --me zoé --date-order mdy --timezone Europe/Paris --column text=Was --column author=Wer"
+    )
+    arguments = ["import", str(path.parent), "--home", str(library.home), "--encoding", "cp1252"]
+    said = CliRunner().invoke(app, arguments + options.split(), catch_exceptions=False).stdout
+    assert "taken as public: kitchen" in said
+    assert "notes.txt" in said
+    (message,) = library.messages()
+    assert (message.time.isoformat(), library.settings.me) == ("2023-03-04T09:00:00+00:00", "Zoé")
+
+
+def test_opening_a_home_loads_no_reader(tmp_path):
+    code = (
+        "import sys, sayback, sayback.apps.cli; sayback.Sayback(sys.argv[1]).close();"
+        "print([name for name in sys.modules if name.startswith(('sayback.sources', 'babel'))])"
+    )
+    done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, check=True)
+    assert done.stdout.strip() == b"[]"
