@@ -32,8 +32,10 @@ def parse(tmp_path):
         CLEAN.replace("é", "e\u0301"),
         "Messages\nDate,2023-06-01\n\n" + CLEAN.replace("\n", ",\n") + ",,,\n  \n",
         CLEAN + "time,author,text\n",
-        "\ufeffsep=;\r\nSENT AT ;From;Message Body\r\n20.05.2023 10:00;Zoé;Soup, then?\r\n21.05.2023 18:30;007;None",
-        "Text\tMood\tDate\tTime\tSender\nSoup, then?\t\t5/20/23\t10:00 AM\tZoé\nNone\t\t5/21/23\t6:30 PM\t007",
+        "\ufeffsep=;\r\nSENT AT ;From;Message Body\r\n"
+        "20.05.2023 10:00;Zoé;Soup, then?\r\n21.05.2023 18:30;007;None",
+        "Text\tMood\tDate\tTime\tSender\n"
+        "Soup, then?\t\t5/20/23\t10:00 AM\tZoé\nNone\t\t5/21/23\t6:30 PM\t007",
         'time, author, text\n20 May 2023 10:00, Zoé, "Soup, then?"\n21 May 2023 18:30, 007, None\n',
         "time,author,text\n45066.416667,Zoé,Soup, then?\n45067.770833,007,None\n",
         "ts|user|content\n1684576800|Zoé|Soup, then?\n1684693800000|007|None\n",

@@ -55,13 +55,16 @@ class Archives(ExitStack):
         with archive.open() as content:
             while part := content.read(2**20):
                 try:
+                    self._spool.seek(0, io.SEEK_END)  # The content may itself be read from the spool.
                     self._spool.write(part)
                 except OSError as error:
                     raise SaybackError(
                         f"There is no room in {tempfile.gettempdir()} to open {archive.label}. "
                         "Unpack it and import the folder."
                     ) from error
-        return partial(_window, partial(nullcontext, self._spool), start, self._spool.tell() - start)
+        return partial(
+            _window, lambda: nullcontext(self._spool), start, self._spool.seek(0, io.SEEK_END) - start
+        )
 
     @cached_property
     def _spool(self) -> IO[bytes]:

@@ -56,7 +56,7 @@ def gregorian(year: int, month: int, day: int) -> date:
 def _from_persian(year: int, month: int, day: int) -> date:
     if not (1 <= month <= 12 and 1 <= day <= (31 if month <= 6 else 30)):
         raise ValueError("there is no such day")
-    new_year = 226_894 + 365 * (year - 1) + (8 * year + 21) // 33
+    new_year = 226_895 + 365 * (year - 1) + (8 * year + 21) // 33
     return date.fromordinal(new_year) + timedelta(30 * (month - 1) + min(month - 1, 6) + day - 1)
 
 
