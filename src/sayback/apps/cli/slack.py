@@ -34,7 +34,7 @@ def run(
         int, typer.Option(min=1, help="The least time between nudges to one person.")
     ] = 60,
     retrain_hours: Annotated[
-        float, typer.Option(min=0, help="Train this often. 0 means only after erasures.")
+        float, typer.Option(min=0, help="Train this often. 0 turns the schedule off.")
     ] = 24,
     home: HomeOption = None,
 ) -> None:

@@ -7,7 +7,7 @@ from sayback.apps.slack.state import State
 
 
 class Eraser:
-    """The models are rebuilt afterwards by `Retrainer`, once for all who were erased meanwhile."""
+    """The models are rebuilt afterwards in the background, once for all who were erased meanwhile."""
 
     def __init__(self, sayback: Sayback, api: Api, state: State, directory: Directory) -> None:
         self._sayback, self._api, self._state, self._directory = sayback, api, state, directory

@@ -5,7 +5,7 @@ import time
 from sayback import Sayback
 from sayback.apps.slack.state import State
 
-# The least time between two trainings. Everyone who is erased meanwhile shares one rebuild.
+# The least time between two tries, should training fail.
 _PAUSE_SECONDS = 900
 
 
@@ -17,16 +17,9 @@ class Retrainer:
             state.note("trained_at", time.time())
 
     def tick(self) -> None:
-        self._sayback.expire()
         job, now = self._sayback.job(), time.time()
         if job and job.kind == "train" and job.finished and not job.error:
             self._state.note("trained_at", job.started.timestamp())
-        if now < self._not_before:
-            return
-        is_time = self._interval > 0 and now >= self._state.fact("trained_at") + self._interval
-        if is_time and self._sayback.backlog:
-            has_started = self._sayback.start_job("train")
-        else:
-            has_started = self._sayback.is_rebuild_due and self._sayback.start_job("upkeep")
-        if has_started:
+        due = max(self._not_before, self._state.fact("trained_at") + self._interval)
+        if self._interval and now >= due and self._sayback.backlog and self._sayback.start_job("train"):
             self._not_before = now + _PAUSE_SECONDS

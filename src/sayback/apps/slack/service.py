@@ -69,6 +69,7 @@ class Service:
         with ExitStack() as stack:
             self._lock_home(stack)
             self._sayback.warm_up()
+            stack.enter_context(self._sayback.keeping_up())
             # Nothing is answered until it is known who can read what.
             with explained("SLACK_BOT_TOKEN"):
                 self._sync(self._progress)
@@ -82,7 +83,8 @@ class Service:
             self._note_absence()
             self._every_check(stack, "check on Slack", self._check_slack)
             self._every_check(stack, "read what was missed", self._catch_up)
-            self._every_check(stack, "look after the models", self._check_models)
+            self._every_check(stack, "follow erasures", self._eraser.follow_store)
+            self._every_check(stack, "start training", self._retrainer.tick)
             stack.callback(self._stopping.set)
             self._running = stack.pop_all()
         logger.info(
@@ -225,8 +227,3 @@ class Service:
         for gap in self._state.gaps():
             if gap.missed and not self._stopping.is_set():
                 self._historian.fill(gap)
-
-    def _check_models(self) -> None:
-        self._eraser.follow_store()
-        self._retrainer.tick()
-        self._sayback.refresh()
