@@ -147,3 +147,16 @@ def test_progress_reaches_its_total(tmp_path, kind):
     tally = Tally()
     read(save(tmp_path / "chat.json", DOCUMENTS[kind](TALK)), tally)
     assert tally.done == tally.total > 0
+
+
+@pytest.mark.parametrize(
+    "extras",
+    [
+        {"type": "personal_chat"},
+        {"participants": [], "thread_path": "inbox/a"},
+        make.reddit_comment("1", "hi"),
+    ],
+)
+def test_json_lines_that_keep_a_services_keys_are_still_json_lines(tmp_path, extras):
+    path = make.save_lines(tmp_path / "converted.jsonl", [extras | {"id": "1", "channel": "c", "text": "hi"}])
+    assert [message.key for message in Read(path).messages] == [("c", "1")]

@@ -225,3 +225,8 @@ def test_other_kinds_of_export_are_refused_with_the_remedy(tmp_path, name, conte
     (tmp_path / "download.zip").write_bytes(zipped({name: content}))
     with pytest.raises(SaybackError, match=remedy):
         Read(tmp_path / "download.zip")
+
+
+def test_a_name_is_one_person_however_it_is_spaced_or_composed(read):
+    found = read(thread([message(1, "a", "Olek Żak"), message(2, "b", "Olek\xa0Z\u0307ak ")]))
+    assert {each.author for each in found.messages} == {"messenger:Olek Żak"}

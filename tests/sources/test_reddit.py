@@ -1,5 +1,5 @@
 import pytest
-from sources.chat_exports import START, Read, at, save_lines
+from sources.chat_exports import START, Read, at, save, save_lines
 from sources.chat_exports import reddit_comment as comment
 from sources.chat_exports import reddit_post as post
 
@@ -125,3 +125,9 @@ def test_reads_a_long_window_and_refuses_a_download_that_was_cut_short(tmp_path)
     (tmp_path / "RC.zst").write_bytes(packed[:-20])
     with pytest.raises(SaybackError, match="cut short"):
         Read(tmp_path / "RC.zst")
+
+
+def test_a_json_list_gives_the_same_as_lines(read, tmp_path):
+    records = [post("p1", "Slugs"), comment("c1", "Beer traps")]
+    for document in (records, {"data": records}):
+        assert Read(save(tmp_path / "list.json", document, indent=1)).messages == read(*records).messages

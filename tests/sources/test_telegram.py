@@ -225,3 +225,14 @@ def test_the_html_export_is_refused_with_the_remedy(tmp_path):
     (tmp_path / "export_results.html").write_text(page, encoding="utf-8")
     with pytest.raises(SaybackError, match=r"Telegram's HTML export.*Machine-readable JSON"):
         Read(tmp_path)
+
+
+def test_a_file_that_a_data_frame_wrote_back_gives_the_same_messages(read):
+    talk = [message(1, "Tea?"), message(2, "Yes", 2, reply_to_message_id=1)]
+    resaved = [talk[0] | {"date": "01/05/2025"}, talk[1] | {"reply_to_message_id": 1.0}]
+    assert read(chat(resaved, number=900.0)).messages == read(chat(talk)).messages
+
+
+def test_a_business_whose_bot_sends_buttons_is_still_a_person(read):
+    talk = [message(1, "Pick one", 2, inline_bot_buttons=[[]]), message(2, "Olek here", 2)]
+    assert "Olek here" in read(chat(talk, "personal_chat", 2)).texts

@@ -1,6 +1,6 @@
 """What the readers of chat services have in common."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from typing import Annotated, Any, TypeVar
@@ -27,8 +27,15 @@ MAX_LABEL = MAX_NAME // 2
 _BOT_NAME = regex.compile(r"(?<!(?i:not[ _-]?an?[ _-]?))(?:(?<=[\p{Ll}\d])Bot|(?<=\S[ _-])(?i:bot))\Z")
 
 T = TypeVar("T")
+
+
+def whole(value: Any) -> Any:
+    """A file that has been through a data frame has 12.0 for 12."""
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
 # A service's own id, short enough to take a prefix.
-Key = Annotated[str, Field(min_length=1, max_length=200)]
+Key = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(whole)]
 Label = Annotated[str, Field(max_length=MAX_LABEL)]
 # Details such as reactions, where a faulty one must not cost the whole message.
 Extras = Annotated[list[OnErrorOmit[T]], BeforeValidator(lambda value: value if type(value) is list else [])]
@@ -51,6 +58,11 @@ def or_skipped(read: Callable[[Any], Message], record: Any, where: str) -> Messa
         return Skipped(str(reason), where)
     except ValidationError as error:
         return Skipped(reason_for(error), where)
+
+
+def is_converted(keys: Collection[str]) -> bool:
+    """Whether it is a line of Sayback's own format, which may carry a service's keys as extras."""
+    return "channel" in keys and "text" in keys
 
 
 def within_limit(text: str) -> str:

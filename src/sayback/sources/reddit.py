@@ -1,7 +1,7 @@
 """Reddit's public dumps: one comment or submission a line, as Pushshift and Arctic Shift write them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -11,9 +11,20 @@ from pydantic import BeforeValidator, Field
 
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
-from sayback.sources.chat import BOT, NO_TEXT, Key, Shape, Skip, has_bot_name, or_skipped, within_limit
+from sayback.sources.chat import (
+    BOT,
+    NO_TEXT,
+    Key,
+    Shape,
+    Skip,
+    has_bot_name,
+    is_converted,
+    or_skipped,
+    within_limit,
+)
 from sayback.sources.export import Found, ReadOptions, Skipped
 from sayback.sources.files import File
+from sayback.sources.json_stream import glance, select
 from sayback.sources.jsonl import MAX_LINE, numbered_lines
 from sayback.sources.markdown import Markdown, around_code
 from sayback.sources.parsing import BadJson, parse_json
@@ -108,8 +119,12 @@ class RedditDump:
     def records(self, progress: Progress = SILENT) -> Iterator[Found]:
         with progress.step("Reading messages", sum(file.size for file in self.files)) as advance:
             for file in self.files:
-                for number, line in numbered_lines(file, advance):
-                    yield self._read_line(line, f"{file.path}, line {number}")
+                if _is_list(file):
+                    for number, (_, record) in enumerate(select(file, ["*", "data.*"], advance), start=1):
+                        yield or_skipped(self._read, record, f"{file.path}, record {number}")
+                else:
+                    for number, line in numbered_lines(file, advance):
+                        yield self._read_line(line, f"{file.path}, line {number}")
 
     def _read_line(self, line: bytes, where: str) -> Message | Skipped:
         if len(line) > MAX_LINE:
@@ -147,7 +162,7 @@ class RedditDump:
 
 
 def recognise(files: Sequence[File], options: ReadOptions) -> RedditDump | None:
-    dumps = [file for file in files if _is_dump(file)]
+    dumps = [file for file in files if _is_list(file) or _is_lines(file)]
     return RedditDump(dumps, options) if dumps else None
 
 
@@ -157,19 +172,32 @@ def render(source: str) -> str:
     return shown.replace("\u200b", "").strip()
 
 
-def _is_dump(file: File) -> bool:
+def _is_list(file: File) -> bool:
+    """The archives' search services give the same records in one JSON list."""
+    seen = glance(file)
+    return any(
+        _is_thing({path.removeprefix(start) for path in seen if path.startswith(start)})
+        for start in ("item.", "data.item.")
+    )
+
+
+def _is_thing(keys: Collection[str]) -> bool:
+    return all(key in keys for key in ("id", "subreddit", "created_utc")) and (
+        "body" in keys or "title" in keys
+    )
+
+
+def _is_lines(file: File) -> bool:
     head = file.head(2**16)
     if b'"subreddit"' not in head and not head.lstrip(b"\xef\xbb\xbf\0\r\n").startswith(b'{"'):
         return False
-    for number, line in islice(numbered_lines(file), _LINES_TO_RECOGNISE):
-        if number == 1 and line.strip() == b"[":
-            return False
+    for _, line in islice(numbered_lines(file), _LINES_TO_RECOGNISE):
         try:
             fields = parse_json(line.strip(b"\0\r\n"))
         except BadJson:
             continue
-        if isinstance(fields, dict) and fields.keys() >= {"id", "subreddit", "created_utc"}:
-            return "body" in fields or "title" in fields
+        if isinstance(fields, dict) and _is_thing(fields):
+            return not is_converted(fields)
     return False
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from sayback.errors import SaybackError
 from sayback.progress import SILENT, Progress
-from sayback.sources.chat import People
+from sayback.sources.chat import People, is_converted
 from sayback.sources.export import Found, ReadOptions
 from sayback.sources.files import File
 from sayback.sources.json_stream import glance
@@ -88,7 +88,7 @@ def recognise(files: Sequence[File], options: ReadOptions) -> MetaExport | None:
 
 def _is_thread(seen: dict[str, Any]) -> bool:
     if any(keys <= seen.keys() for keys in _TELLING_KEYS):
-        return True
+        return not is_converted(seen)
     # Cut short before its first message, or a group so large that the messages are out of sight.
     return "participants.item.name" in seen and seen.keys() <= _OPENING_KEYS
 

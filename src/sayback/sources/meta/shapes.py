@@ -1,10 +1,11 @@
 """The parts of Meta's JSON that Sayback reads. Encrypted chats have other names for the same things."""
 
 import re
+import unicodedata
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import AliasChoices, Field
+from pydantic import AfterValidator, AliasChoices, Field
 
 from sayback.sources.chat import Extras, Shape
 
@@ -31,9 +32,17 @@ def repaired(value: Any) -> Any:
     return {key: repaired(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
+def tidy(name: str) -> str:
+    """A name is all that identifies a person, so it must not depend on how it was spaced or composed."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+Name = Annotated[str, AfterValidator(tidy)]
+
+
 class Reaction(Shape):
     reaction: str = Field(min_length=1, max_length=100)
-    actor: str
+    actor: Name
     timestamp: datetime | None = None
 
 
@@ -42,7 +51,7 @@ class Share(Shape):
 
 
 class Post(Shape):
-    sender: str | None = Field(None, validation_alias=AliasChoices("sender_name", "senderName"))
+    sender: Name | None = Field(None, validation_alias=AliasChoices("sender_name", "senderName"))
     time: datetime = Field(validation_alias=AliasChoices("timestamp_ms", "timestamp"))
     text: str | None = Field(None, validation_alias=AliasChoices("content", "text"))
     is_unsent: bool | None = Field(None, validation_alias=AliasChoices("is_unsent", "isUnsent"))

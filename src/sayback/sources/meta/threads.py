@@ -16,7 +16,7 @@ from sayback.sources.export import Owner, OwnerAmong
 from sayback.sources.files import Advance, File
 from sayback.sources.json_stream import select
 from sayback.sources.meta.notices import Notices
-from sayback.sources.meta.shapes import post_in, repair
+from sayback.sources.meta.shapes import post_in, repair, tidy
 
 ASSISTANT = "Meta AI"
 
@@ -106,12 +106,13 @@ def _thread(part: File, head: dict[Any, Any]) -> Thread:
     mend = str if is_encrypted else repair
     listed = head["participants"] if isinstance(head.get("participants"), list) else []
     names = (each.get("name") if isinstance(each, dict) else each for each in listed)
-    participants = tuple(dict.fromkeys(mend(str(name or "")) for name in names if name != ASSISTANT))
+    participants = tuple(dict.fromkeys(tidy(mend(str(name or ""))) for name in names if name != ASSISTANT))
     title = (
         _POSITION.sub("", str(head["threadName"] or ""))
         if is_encrypted
         else repair(str(head.get("title") or ""))
     )
+    title = tidy(title)
     service = "messenger" if is_encrypted else service_of(part)
     folder = PurePosixPath(str(head.get("thread_path") or "")).name[:200].lower()
     if not folder and not is_encrypted and _CONVERSATION_FOLDER.fullmatch(part.path.parent.name):

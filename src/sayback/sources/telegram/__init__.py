@@ -9,7 +9,7 @@ from typing import Any
 
 from sayback.errors import SaybackError
 from sayback.progress import SILENT, Progress
-from sayback.sources.chat import LONG_AGO, People
+from sayback.sources.chat import LONG_AGO, People, is_converted
 from sayback.sources.export import Found, Owner, ReadOptions
 from sayback.sources.files import File
 from sayback.sources.json_stream import glance
@@ -61,7 +61,7 @@ def recognise(files: Sequence[File], options: ReadOptions) -> TelegramExport | N
 
 
 def _is_result(seen: dict[str, Any]) -> bool:
-    return (
+    return not is_converted(seen) and (
         seen.get("type") in KINDS
         or seen.get("chats.list.item.type") in KINDS
         or not _OF_AN_ACCOUNT.isdisjoint(seen)

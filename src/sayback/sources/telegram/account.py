@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from sayback.sources.chat import MAX_LABEL
+from sayback.sources.chat import MAX_LABEL, whole
 from sayback.sources.files import Advance, File
 from sayback.sources.json_stream import Place, select
 
@@ -35,7 +35,7 @@ def person_id(peer: str) -> str:
 
 def peer_of(value: object) -> str | None:
     """Such as "user101". Until 2021 a sender was a number, with the kind of sender above its 32nd bit."""
-    if not _PEER.fullmatch(text := str(value)):
+    if not _PEER.fullmatch(text := str(whole(value))):
         return None
     if not text.isdigit():
         return text
@@ -116,14 +116,14 @@ def survey(file: File, advance: Advance) -> Account:
 
 def _see_profile(account: Account, profile: Any) -> None:
     if isinstance(profile, dict) and "user_id" in profile:
-        account.owner, account.states_owner = f"user{profile['user_id']}"[:MAX_LABEL], True
+        account.owner, account.states_owner = f"user{whole(profile['user_id'])}"[:MAX_LABEL], True
         name = " ".join(str(profile.get(key) or "") for key in ("first_name", "last_name")).strip()
         account.owner_names = name[:MAX_LABEL], str(profile.get("username") or "").lstrip("@")[:MAX_LABEL]
 
 
 def _describe(chat: Chat, key: str | int, value: Any) -> None:
     if key == "id":
-        chat.number = int(value) if re.fullmatch(r"-?\d{1,20}", str(value)) else None
+        chat.number = int(value) if re.fullmatch(r"-?\d{1,20}", str(whole(value))) else None
     elif key == "name":
         chat.name = str(value)[:MAX_LABEL] if value else None
     elif isinstance(value, str):
@@ -137,7 +137,7 @@ def _see_message(account: Account, place: Place, message: dict[Any, Any]) -> Non
     account.first_date = account.first_date or str(message.get("date", ""))
     given = message.get("from_id", message.get("actor_id"))
     if sender := peer_of(given):
-        chat.has_old_ids = str(given).isdigit()
+        chat.has_old_ids = str(whole(given)).isdigit()
         if len(chat.senders) < 3:
             chat.senders.add(sender)
         # The export does not mark bots, but only a bot can put buttons under its own message.
@@ -162,6 +162,6 @@ def _identify(chat: Chat, account: Account) -> None:
     chat.channel = "telegram:" + ("+".join(chat.pair) or chat.peer)
     if chat.kind == "bot_chat":
         account.bots.add(chat.peer)
-    if account.owner:
-        # A business account's replies may be sent by its bot.
-        account.bots.discard(account.owner)
+    elif chat.kind == "personal_chat" and chat.peer != _SERVICE_ACCOUNT:
+        # A business account is a person, though its bot may send buttons in their name.
+        account.bots.difference_update(chat.pair)

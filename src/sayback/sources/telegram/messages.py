@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from sayback.events import Channel
 from sayback.message import Message
@@ -41,11 +41,9 @@ class _Post(_Sender):
     id: Key
     type: str | None = None
     action: str | None = None
-    # The first of each pair is the exporting computer's clock time, and older exports have only that.
-    date: datetime | None = None
-    date_unixtime: datetime | None = None
-    edited: datetime | None = None
-    edited_unixtime: datetime | None = None
+    # The second of each pair is the exporting computer's clock time, and older exports have only that.
+    date: datetime | None = Field(None, validation_alias=AliasChoices("date_unixtime", "date"))
+    edited: datetime | None = Field(None, validation_alias=AliasChoices("edited_unixtime", "edited"))
     text: str | list[str | _Span] | None = None
     text_entities: Extras[_Span] = Field(default_factory=list)
     reply_to_message_id: Key | None = None
@@ -107,9 +105,9 @@ class _ChatReader:
             self._links.topics[post.id] = post.id
         if post.type not in (None, "message"):
             raise Skip(common.NOTICE)
-        if (sent := post.date_unixtime or post.date) is None:
+        if post.date is None:
             raise Skip("date: Field required")
-        time = common.in_utc(sent, self._zone)
+        time = common.in_utc(post.date, self._zone)
         self._as_of = common.newest(self._as_of, time)
         id_ = self._identify(post, time)
         parent, topic = self._place(post)
@@ -182,7 +180,7 @@ class _ChatReader:
 
     def _edited(self, post: _Post, sent: datetime) -> datetime | None:
         """Older exports date an edit to 1970 where there was none."""
-        edited = post.edited_unixtime or post.edited
+        edited = post.edited
         return common.in_utc(edited, self._zone) if edited and edited.year >= sent.year - 1 else None
 
     def _addressed(self, post: _Post) -> tuple[str, ...]:
