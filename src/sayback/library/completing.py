@@ -27,7 +27,8 @@ class Completing(LazyJob):
     def __init__(self, opening: Opening) -> None:
         super().__init__(opening)
         saved = opening.folder if opening.folder and has_part(opening.folder, PART) else None
-        self._corpus, self._tuning = (Corpus.load(saved), Tuning.load(saved)) if saved else (None, Tuning())
+        self._corpus = Corpus.load(saved) if saved else None
+        self._tuning = Tuning.load(saved) if saved else Tuning()
         self._is_sensitive = sensitivity_test(
             load_encoder(opening.encoder, opening.progress), opening.progress
         )

@@ -1,6 +1,7 @@
 """Keeps the models in step with the newest bundle and with the end of the store's log."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -35,18 +36,25 @@ class Serving(NamedTuple):
     fault: str | None
 
 
+class _News(NamedTuple):
+    end: int
+    lens: Lens
+
+
 class Follower:
     """Safe to share between threads. While one loads a new bundle, the others answer from the old."""
 
     def __init__(self, store: Store, bundles: Bundles, progress: Progress) -> None:
         self._store, self._bundles, self._progress = store, bundles, progress
+        # Set while some thread keeps calling `take_up_newest`, so that no answer need wait for a load.
+        self.is_tended = False
         self._state: LiveState | None = None
         # The bundle last tried, and why it could not be used.
         self._name: str | None = None
         self._fault: str | None = None
         # What the store last said, when it said so, and when it last failed to.
-        self._end, self._lens = 0, Lens()
-        self._heard = self._failed = -GRACE - time.monotonic()
+        self._news = _News(0, Lens())
+        self._heard = self._failed = -math.inf
         self._answering = threading.Lock()
         self._loading = threading.Lock()
         self._opening = threading.Lock()
@@ -58,17 +66,20 @@ class Follower:
     @property
     def serving(self) -> Serving | None:
         """Never waits."""
-        return (state := self._state) and Serving(state.bundle, state.position, self._fault)
+        state = self._state
+        return Serving(state.bundle, state.position, self._fault) if state else None
+
+    def take_up_newest(self) -> None:
+        self._newest(wait=True)
 
     def lens(self) -> Lens:
         """The aliases as they now stand."""
-        self._ask_store()
-        return self._lens
+        return self._ask_store().lens
 
     @contextmanager
     def current(self) -> Iterator[Replier]:
         """The replier, knowing everything that was stored before this call."""
-        state, end = self._newest(), self._ask_store()
+        state, end = self._newest(), self._ask_store().end
         with self._answering:
             state.catch_up(end)
             yield state.replier
@@ -84,7 +95,7 @@ class Follower:
                     job = kind(state.opening)
                     with self._answering:
                         state.adopt(job)
-        end = self._ask_store()
+        end = self._ask_store().end
         with self._answering:
             state.catch_up(end)
             yield cast(J, state.jobs[kind])
@@ -94,27 +105,26 @@ class Follower:
         with self.using(Completing) as job:
             yield job.completer
 
-    def _ask_store(self) -> int:
-        """The end of the log or, for a while after the database has gone, the last that was heard of it."""
-        now = time.monotonic()
+    def _ask_store(self) -> _News:
+        """Where the store stands or, for a while after the database has gone, the last that was heard."""
+        now, news = time.monotonic(), self._news
         may_go_on = now - self._heard < GRACE
         if may_go_on and now - self._failed < _RETRY_SECONDS:
-            return self._end
+            return news
         try:
-            end = self._store.position()
-            if end != self._end:
-                self._lens, self._end = self._store.lens(), end
+            if (end := self._store.position()) != news.end:
+                self._news = news = _News(end, self._store.lens())
         except Unavailable:
             if not may_go_on:
                 raise
             self._failed = time.monotonic()
-            return self._end
-        self._heard = now
-        return end
+        else:
+            self._heard, self._failed = now, -math.inf
+        return news
 
     def _newest(self, *, wait: bool = False) -> LiveState:
         state = self._state
-        if state and not wait and self._bundles.current_name() in (None, self._name):
+        if state and not wait and (self.is_tended or self._bundles.current_name() in (None, self._name)):
             return state
         if not self._loading.acquire(blocking=wait or state is None):
             assert state is not None

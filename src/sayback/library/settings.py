@@ -20,6 +20,8 @@ class Settings(BaseModel):
     profanity: bool = False
     # Complete from counts alone: the language model is neither downloaded nor loaded.
     lite: bool = False
+    # The share of well-placed messages that routing may nudge.
+    false_nudges: Annotated[float, Field(ge=0, le=0.5)] = 0.02
     # The id of the owner of a personal home.
     me: Annotated[Id | None, _MAY_BE_UNSET] = None
     # Messages older than this are erased, and refused.

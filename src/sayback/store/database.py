@@ -184,8 +184,10 @@ def insert_many(connection: Connection, into: Table, rows: Sequence[Sequence[Any
 
 def analyse(connection: Connection, *tables: Table) -> None:
     """PostgreSQL plans badly over tables that have just been filled, until it has looked at them."""
-    if is_postgres(connection):
-        connection.exec_driver_sql(f"ANALYZE {', '.join(each.name for each in tables)}")
+    for each in tables if is_postgres(connection) else ():
+        # Its statistics keep sample values, which would outlive an erasure.
+        columns = [c.name for c in each.c if c.name not in ("body", "name", "channel_name")]
+        connection.exec_driver_sql(f"ANALYZE {each.name} ({', '.join(columns)})")
 
 
 def _revision(connection: Connection) -> str | None:

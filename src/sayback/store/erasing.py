@@ -52,12 +52,12 @@ def erase(
         _erase_records(connection, erasure.channel, forgotten)
     writer = Writer(connection)
     for each in erasures:
-        writer.announce(each)
-    finish(connection)
+        Mark.ERASURE.raise_to(connection, writer.announce(each))
+    drop_dependents(connection)
     return count
 
 
-def find_expired(connection: Connection, horizon: datetime) -> tuple[list[int], list[int]]:
+def find_expired(connection: Connection, horizon: datetime) -> list[int]:
     """The messages and the other records that are older than `horizon`."""
     limit = micros(horizon)
     maybe = select(messages.c.at, messages.c.arrived, messages.c.body).where(
@@ -71,32 +71,27 @@ def find_expired(connection: Connection, horizon: datetime) -> tuple[list[int], 
     ]
     activity: list[tuple[int, Feedback | Interaction]] = [*queries.with_seq(connection, Feedback)]
     activity += queries.with_seq(connection, Interaction)
-    return old_messages, [seq for seq, each in activity if each.time and each.time < horizon]
+    return old_messages + [seq for seq, each in activity if each.time and each.time < horizon]
 
 
-def expire(connection: Connection, old_messages: list[list[int]], old_records: list[int]) -> int:
-    """Erase those that are still there. The messages come in pages."""
-    count = 0
-    for page in old_messages:
-        going = messages.c.seq.in_(page)
-        if keys := connection.execute(select(messages.c.channel, messages.c.id).where(going, IS_LIVE)).all():
-            count += _empty(connection, going)
-            Writer(connection).announce(Withdrawal(tuple((channel, id_) for channel, id_ in keys)))
-    if old_records:
-        connection.execute(SET_RECORD, [{"target": seq, "body": None} for seq in old_records])
-        Writer(connection).announce(Withdrawal(()))  # A bundle built before this point is out of date.
-    if count or old_records:
-        finish(connection)
-    return count
+def expire(connection: Connection, seqs: list[int]) -> int:
+    """Erase those of these messages and records that are still there. `drop_dependents` comes after."""
+    going = messages.c.seq.in_(seqs)
+    keys = connection.execute(select(messages.c.channel, messages.c.id).where(going, IS_LIVE)).all()
+    _empty(connection, going)
+    old = update(records).where(records.c.seq.in_(seqs), records.c.body.is_not(None)).values(body=None)
+    if connection.execute(old).rowcount or keys:
+        position = Writer(connection).announce(Withdrawal(tuple((channel, id_) for channel, id_ in keys)))
+        Mark.ERASURE.raise_to(connection, position)
+    return len(keys)
 
 
-def finish(connection: Connection) -> None:
-    """Drop what hung on the rows that are gone, and note that the models and files are yet to be cleared."""
+def drop_dependents(connection: Connection) -> None:
+    """Drop what hung on the rows that are gone."""
     for seq, placement in queries.with_seq(connection, Placement):
         if not queries.is_stored(connection, placement.channel, placement.message):
             connection.execute(SET_RECORD, {"target": seq, "body": None})
     supplies.drop_dead(connection)
-    Mark.ERASURE.raise_to(connection, queries.position(connection))
 
 
 def _widened(connection: Connection, erasure: Erasure) -> list[Erasure]:

@@ -1,5 +1,6 @@
 """Who and what is in the store, for a person to look through."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,11 +8,11 @@ from sqlalchemy import Connection, func, select
 
 from sayback.events import Channel, Person
 from sayback.message import Message
-from sayback.store import names, queries
+from sayback.store import keys, names, queries
 from sayback.store.keys import same
 from sayback.store.lens import Lens
 from sayback.store.queries import IS_LIVE, mentions
-from sayback.store.rows import decode
+from sayback.store.rows import PAGE, decode
 from sayback.store.tables import messages
 
 _GLANCE = 20
@@ -24,6 +25,7 @@ class Conversation:
     channel: str
     name: str
     public: bool
+    direct: bool
     archived: bool
     messages: int
     latest: datetime | None
@@ -37,13 +39,32 @@ class Author:
     messages: int
 
 
-def conversations(connection: Connection, lens: Lens, user: str | None, limit: int) -> list[Conversation]:
+def conversations(
+    connection: Connection,
+    lens: Lens,
+    user: str | None,
+    *,
+    among: Collection[str] | None,
+    search: str,
+    limit: int,
+) -> list[Conversation]:
     described = {each.channel: lens.show(each) for each in queries.all_of(connection, Channel)}
     profiles = lens.profiles(queries.all_of(connection, Person))
     called = {each.person: each.name for each in profiles if each.name}
     newest_first = func.max(messages.c.at).desc(), func.max(messages.c.seq).desc()
-    sizes = select(messages.c.channel, func.count()).where(IS_LIVE).group_by(messages.c.channel)
-    rows = connection.execute(sizes.order_by(*newest_first)).all()
+    sizes = select(messages.c.channel, func.count(), func.max(messages.c.channel_name)).where(IS_LIVE)
+    if among is not None and len(among) <= PAGE:
+        sizes = sizes.where(keys.among(messages.c.channel, among))
+    wanted, search = None if among is None else set(among), search.casefold()
+
+    def is_sought(channel: str, name: str | None) -> bool:
+        labels = (channel, name, channel in described and described[channel].name)
+        return (wanted is None or channel in wanted) and any(
+            search in each.casefold() for each in labels if each
+        )
+
+    listed = connection.execute(sizes.group_by(messages.c.channel).order_by(*newest_first))
+    rows = [(channel, count) for channel, count, name in listed if is_sought(channel, name)]
     if user:
         user = lens.person(user)
         seen = set(
@@ -52,7 +73,7 @@ def conversations(connection: Connection, lens: Lens, user: str | None, limit: i
             )
         )
         seen |= {channel for channel, each in described.items() if user in (each.members or ())}
-        rows = [row for row in rows if row.channel in seen]
+        rows = [(channel, count) for channel, count in rows if channel in seen]
     forgotten = queries.forgotten(connection).people
     found: list[Conversation] = []
     for channel, count in rows:
@@ -70,6 +91,7 @@ def conversations(connection: Connection, lens: Lens, user: str | None, limit: i
                 channel=channel,
                 name=about.name or next((each.channel_name for each in recent if each.channel_name), channel),
                 public=public,
+                direct=bool(about.direct),
                 archived=bool(about.archived),
                 messages=count,
                 latest=next((each.time for each in recent if each.time), None),
@@ -79,6 +101,17 @@ def conversations(connection: Connection, lens: Lens, user: str | None, limit: i
             )
         )
     return found
+
+
+def only_channel(connection: Connection, lens: Lens, user: str) -> str | None:
+    """Most people have written in several, which is quick to find."""
+    written_in = (
+        select(messages.c.channel).where(messages.c.author.in_(lens.ids_of(user))).distinct().limit(2)
+    )
+    if len(connection.scalars(written_in).all()) > 1:
+        return None
+    found = conversations(connection, lens, user, among=None, search="", limit=2)
+    return found[0].channel if len(found) == 1 else None
 
 
 def latest(connection: Connection, lens: Lens, channel: str, limit: int) -> list[Message]:

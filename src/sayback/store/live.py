@@ -12,6 +12,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sayback.events import Alias, Channel, Interaction, OptOut, Person, Placement
 from sayback.store import answers, participants, queries, supplies
+from sayback.store.forgotten import Forgotten
 from sayback.store.keys import among, same
 from sayback.store.merge import (
     LOGGED,
@@ -59,8 +60,7 @@ class Writer:
         self._connection = connection
         self._position = queries.position(connection)
 
-    def add(self, rows: Sequence[MessageRow | RecordRow]) -> Changes:
-        forgotten = queries.forgotten(self._connection)
+    def add(self, rows: Sequence[MessageRow | RecordRow], forgotten: Forgotten) -> Changes:
         counts: Counter[str] = Counter()
         profiles: dict[Key, list[str]] = {}
         copies: dict[Key, MessageRow] = {}

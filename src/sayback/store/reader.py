@@ -180,9 +180,15 @@ class Reader:
         with self._reading() as (connection, lens):
             return listing.latest(connection, lens, channel, limit)
 
-    def conversations(self, user: str | None, *, limit: int) -> list[Conversation]:
+    def conversations(
+        self, user: str | None = None, *, among: Collection[str] | None = None, search: str = "", limit: int
+    ) -> list[Conversation]:
         with self._reading() as (connection, lens):
-            return listing.conversations(connection, lens, user, limit)
+            return listing.conversations(connection, lens, user, among=among, search=search, limit=limit)
+
+    def only_channel(self, user: str) -> str | None:
+        with self._reading() as (connection, lens):
+            return listing.only_channel(connection, lens, user)
 
     def authors(self, *, limit: int) -> list[Author]:
         with self._reading() as (connection, lens):

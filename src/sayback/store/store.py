@@ -7,10 +7,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
+from sqlalchemy import Connection
+
 from sayback.events import Alias, Erasure, Feedback, Interaction, Record
 from sayback.message import Message
-from sayback.store import backups, erasing, importing, regrouping, undoing
+from sayback.store import backups, erasing, importing, queries, regrouping, undoing
 from sayback.store.echoes import IsBuiltIn
+from sayback.store.forgotten import Forgotten
 from sayback.store.live import Writer
 from sayback.store.marks import Mark
 from sayback.store.merge import Changes
@@ -42,6 +45,7 @@ class Store(Reader):
             else Postgres(location, timeout=timeout)
         )
         self._horizon = horizon
+        self._forgotten = 0, Forgotten(())
 
     def close(self) -> None:
         self._database.close()
@@ -62,7 +66,7 @@ class Store(Reader):
             self._database.write() as connection,
             regrouping.regrouping(connection) if has_aliases else nullcontext(),
         ):
-            return recent.counted(Writer(connection).add(rows))
+            return recent.counted(Writer(connection).add(rows, self._forgotten_now(connection)))
 
     def import_records(self, records: Iterable[Record], *, source: str) -> Changes:
         """Store any number of records, all or none, while other writers carry on."""
@@ -96,11 +100,15 @@ class Store(Reader):
     def expire(self, horizon: datetime) -> int:
         """Erase whatever is older than `horizon`. Returns the messages erased."""
         with self._database.read() as connection:
-            old_messages, old_records = erasing.find_expired(connection, horizon)
-        if not (old_messages or old_records):
-            return 0
-        with self._database.write() as connection:
-            return erasing.expire(connection, list(batches(old_messages)), old_records)
+            expired = erasing.find_expired(connection, horizon)
+        count = 0
+        for page in batches(expired):  # Other writers get their turns in between.
+            with self._database.write() as connection:
+                count += erasing.expire(connection, page)
+        if expired:
+            with self._database.write() as connection:
+                erasing.drop_dependents(connection)
+        return count
 
     def purge(self, position: int | None = None) -> None:
         """Rewrite the database's files, and note that the erasures up to `position` are done with."""
@@ -119,6 +127,12 @@ class Store(Reader):
     def restore(self, path: Path) -> None:
         """Load a backup, from either kind of database, into this store, which must be empty."""
         backups.restore(self._database, path)
+
+    def _forgotten_now(self, connection: Connection) -> Forgotten:
+        """Call this under the write lock."""
+        if (version := Mark.ERASURE.read(connection)) != self._forgotten[0]:
+            self._forgotten = version, queries.forgotten(connection)
+        return self._forgotten[1]
 
 
 class _Recent:

@@ -13,6 +13,7 @@ from sayback.message import Message
 from sayback.store import answers, erasing, queries, supplies
 from sayback.store.keys import among, same
 from sayback.store.live import PROFILES, SET_MESSAGE, SET_RECORD, Writer
+from sayback.store.marks import Mark
 from sayback.store.merge import merge_messages
 from sayback.store.queries import IS_LIVE
 from sayback.store.rows import KINDS, TYPES, batches, decode, encode, message_row, moment, parse
@@ -53,8 +54,8 @@ def undo(connection: Connection, number: int) -> Source:
         connection.execute(
             delete(erased_participants).where(among(erased_participants.c.channel, page), is_empty)
         )
-    Writer(connection).announce(Recount(channels=tuple(sorted(channels))))
-    erasing.finish(connection)
+    Mark.ERASURE.raise_to(connection, Writer(connection).announce(Recount(channels=tuple(sorted(channels)))))
+    erasing.drop_dependents(connection)
     return source
 
 

@@ -1,6 +1,6 @@
 """Storing records, and reading them back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from sayback.errors import SaybackError
@@ -42,9 +42,19 @@ class Storing(OpenHome):
         """A channel's newest messages, oldest first."""
         return self._store.latest(channel, limit=limit)
 
-    def conversations(self, user: str | None = None, *, limit: int = 50) -> list[Conversation]:
-        """The most recently active first: any, or those that `user` takes part in."""
-        return self._store.conversations(user, limit=limit)
+    def conversations(
+        self,
+        user: str | None = None,
+        *,
+        among: Collection[str] | None = None,
+        search: str = "",
+        limit: int = 50,
+    ) -> list[Conversation]:
+        """The most recently active first: any, or those that `user` takes part in.
+
+        `among` gives the ids to keep to, and `search` something that the name or id must contain.
+        """
+        return self._store.conversations(user, among=among, search=search, limit=limit)
 
     def authors(self, *, limit: int = 200) -> list[Author]:
         """Those who wrote most, first."""
@@ -65,8 +75,7 @@ class Storing(OpenHome):
 
     def default_channel(self, user: str | None) -> str | None:
         """In a personal home, the conversation of someone who has only one."""
-        found = self.conversations(user, limit=2) if user and self.settings.me else []
-        return found[0].channel if len(found) == 1 else None
+        return self._store.only_channel(user) if user and self.settings.me else None
 
     def aliases(self) -> dict[str, tuple[str, ...]]:
         """The other ids of each person who has several."""

@@ -78,5 +78,6 @@ def _suit_postgresql() -> None:
         *((table, "body") for table in ("messages", "records", "copies")),
         ("messages", "name"),
         ("messages", "channel_name"),
+        ("sources", "name"),
     ):
         op.execute(f"ALTER TABLE {table} ALTER COLUMN {column} SET STATISTICS 0")

@@ -1,0 +1,114 @@
+import pytest
+from store.samples import at, logged, message
+
+from sayback.events import Channel, Edit, Erasure, Feedback, Review, Shown
+from sayback.store.quotations import Originals
+
+EVE = Erasure(user="eve")
+LONG = "We close the Zorblatt office in spring and move everyone to the harbour."
+SAID = f"> an older remark by somebody else\n{LONG}\nyes my snugglewump\nok"
+
+
+def cut(text, channel="c", minute=1):
+    originals = Originals()
+    originals.add(message(text=SAID), 0)
+    originals.add(message(text=LONG), 0)
+    originals.add(message(text="我们春天关闭办公室"), 0)
+    return originals.cut_from(message(text=text, channel=channel), minute).text
+
+
+@pytest.mark.parametrize(
+    ("text", "channel", "left"),
+    [
+        (f"> {LONG}\nreally?", "other", "> […]\nreally?"),
+        ("> yes my Snugglewump!\n> and who said this?\nha", "other", "> […]\n> and who said this?\nha"),
+        ("> ok\nnot ok", "c", "> […]\nnot ok"),
+        ("> the Zorblatt office in spring\nwhy?", "c", "> […]\nwhy?"),
+        (
+            ">> We close the Zorblatt office in spring and move everyone to the\n>> harbour.",
+            "c",
+            ">> […]\n>> […]",
+        ),
+        ("look\n>>> yes my snugglewump\nok", "c", "look\n>>> […]\n[…]"),
+        ("she said “yes my snugglewump” to me", "other", "she said “[…]” to me"),
+        (f"FYI from Eve: {LONG.lower()} Odd.", "other", "FYI from Eve: […]. Odd."),
+        ("> 春天关闭办公室\n为什么", "c", "> […]\n为什么"),
+    ],
+)
+def test_quotations_are_cut(text, channel, left):
+    assert cut(text, channel) == left
+
+
+@pytest.mark.parametrize(
+    ("text", "channel"),
+    [
+        ("ok", "c"),
+        ('it prints "ok" twice', "c"),
+        ("> ok\nfine", "other"),
+        ("> an older remark by somebody else\nagreed", "c"),
+        ("I hear that we close the Zorblatt office in spring", "c"),
+        ("> we could move everyone to the second floor if the lease allows", "c"),
+    ],
+)
+def test_other_peoples_words_stay(text, channel):
+    assert cut(text, channel) == text
+
+
+def test_what_came_first_is_no_quotation():
+    assert cut(LONG, minute=-1) == LONG
+
+
+def test_quotations_are_erased_logged_and_stay_out(store, write):
+    export = [
+        Channel(channel="c", name="The Zorblatt plan"),
+        message("1", LONG, author="eve", time=at(0), subject="The Zorblatt plan"),
+        message("2", f"> {LONG}\nno!", time=at(1), subject="Re: [staff] the Zorblatt plan", reply_to="1"),
+    ]
+    write(*export)
+    store.forget(EVE)
+    left = message("2", "> […]\nno!", time=at(1), subject="[…]", reply_to="1")
+    assert list(store.messages()) == [left]
+    assert Edit(left) in logged(store)
+    store.import_records([*export, message("3", f"> {LONG}\nyes", time=at(2))], source="a later export")
+    assert "zorblatt" not in repr(store.history()).lower()
+
+
+def test_a_quotation_written_while_forget_looks_for_them_is_erased_too(store, monkeypatch):
+    store.add([message("1", LONG, author="eve", time=at(0))])
+    take_lock = store._database.write
+
+    def interfere():
+        monkeypatch.undo()
+        store.add([message("2", f"> {LONG}", time=at(1))])
+        return take_lock()
+
+    monkeypatch.setattr(store._database, "write", interfere)
+    store.forget(EVE)
+    assert store.message("c", "2").text == "> […]"
+
+
+def test_reviews_lose_only_what_they_took_from_the_erased(store):
+    template = Review(action="save", reply="Glad to be of service", examples=("you were a great help",))
+    said = ["glad to be of service", "yes my snugglewump", "lol", "Thanks!", "where is my parcel 7?"]
+    store.add([template])
+    store.add(
+        [*(message(text, text, author="eve") for text in said), message("bob's", "ha lol", author="bob")]
+    )
+    kept = [Review(action="block", reply="lol"), Review(action="block", reply="thanks")]
+    tap = Feedback(shown=(Shown(text="Thanks"),), tapped=0, time=at(0))
+    store.add(
+        [
+            *kept,
+            tap,
+            Review(action="approve", reply="Yes my snugglewump!"),
+            Review(action="remove_word", reply="snugglewump"),
+            Review(action="save", reply="On its way", examples=("Where is my parcel 7?", "any news?")),
+        ]
+    )
+    store.forget(EVE, is_built_in=lambda text: text.lower() == "thanks")
+    assert store.reviews() == [
+        template,
+        *kept,
+        Review(action="save", reply="On its way", examples=("any news?",)),
+    ]
+    assert store.feedback() == [tap]
