@@ -108,10 +108,11 @@ slack:
   keys:
     botToken: slack-bot-token
     appToken: slack-app-token
-  args: []
+  # The CronJob does the daily training. The app still trains after an erasure.
+  args: [--retrain-hours=0]
   resources:
     requests: {cpu: 500m, memory: 2Gi}
-    limits: {memory: 4Gi}
+    limits: {memory: 8Gi}
 
 # For every pod.
 pods:
