@@ -92,7 +92,7 @@ def tarred(files, mode):
 
 MIXED = {
     "a.jsonl": LINE,
-    "chats/one.zip": zipped({"_chat.txt": CHAT.format("one")}, 0),
+    "chats/one.zip": zipped({"_chat.txt": CHAT.format("one") * 2}, 0),
     "chats/two.zip": zipped({"again.zip": zipped({"b.jsonl": LINE}, 0)}),
     "../tickets.csv": b"author,text\nana,from a table\n",
     "notes.txt": b"Dear diary",
@@ -106,7 +106,7 @@ MIXED = {
 )
 def test_every_export_in_an_archive_is_read_and_the_rest_is_reported(tmp_path, pack):
     (tmp_path / "download").write_bytes(pack(MIXED))
-    assert texts(tmp_path / "download") == ["Soup?", "from a table", "hello", "hello", "one"]
+    assert texts(tmp_path / "download") == ["Soup?", "Soup?", "from a table", "hello", "hello", "one", "one"]
     with open_export(tmp_path / "download") as contents:
         assert [file.path.name for file in contents.unread] == ["notes.txt"]
         assert ["broken.zip" in str(refusal) for refusal in contents.refusals] == [True]

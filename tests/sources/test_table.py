@@ -32,6 +32,7 @@ def parse(tmp_path):
         CLEAN.replace("é", "e\u0301"),
         "Messages\nDate,2023-06-01\n\n" + CLEAN.replace("\n", ",\n") + ",,,\n  \n",
         CLEAN + "time,author,text\n",
+        CLEAN.replace("None", "None\0"),
         "\ufeffsep=;\r\nSENT AT ;From;Message Body\r\n"
         "20.05.2023 10:00;Zoé;Soup, then?\r\n21.05.2023 18:30;007;None",
         "Text\tMood\tDate\tTime\tSender\n"
@@ -73,6 +74,16 @@ def test_every_column(parse):
 def test_replies_stay_linked_where_there_are_no_channels(parse):
     answer, question = parse("id,reply_to,text\n2,1,yes\n1,NaN,Soup?\n")
     assert (answer.reply_to, question.reply_to) == (question.id, None)
+
+
+def test_threads_are_conversations_only_if_every_row_has_one(parse):
+    assert [each.channel for each in parse("id,thread id,text\n1,a,x\n2,b,y\n")] == ["a", "b"]
+    root, reply = parse("id,thread id,text\n1,,x\n2,1,y\n")
+    assert (reply.channel, reply.thread) == (root.channel, root.id)
+
+
+def test_linked_rows_without_a_channel_are_read_only_by_those_written_to(parse):
+    assert parse("id,reply to,from,to,text\n1,,ana,bo,x\n")[0].audience == ("ana", "bo")
 
 
 def test_an_id_that_repeats_loses_no_message(parse):

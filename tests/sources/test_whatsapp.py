@@ -119,7 +119,10 @@ def test_what_only_looks_like_a_new_entry_stays_in_its_message(parse, line):
         ("Bo: location: https://maps.google.com/?q=48.1,-2.3", None),
         ("Bo: ENQUETE:\nSopa?\nOPÇÃO: sim (2 votos)\nOPÇÃO: não (0 voto)", None),
         ("Bo: ja <Diese Nachricht wurde bearbeitet.>", "ja"),
-        *[(f"Bo: {text}", text) for text in ("<3", "<sigh>", "use <b>", "menu.pdf (the new one)", "NULL?")],
+        *[
+            (f"Bo: {text}", text)
+            for text in ("<3", "<promise>", "use <b>", "menu.pdf (the new one)", "NULL?")
+        ],
         ("Bo: This message was deleted by mistake", "This message was deleted by mistake"),
         ('Robert "Bo" Li: hi', "hi"),
         (f"Bo: {LRM}hello", "hello"),
@@ -150,6 +153,22 @@ def test_androids_own_words(parse, rest, kept):
 def test_an_iphones_own_words_in_any_language(parse, lead, body, kept):
     found = parse(f"{IOS_FIRST}{lead}[20.05.23, 10:01:00] Bo: {body}\r\n", Message | Skipped)
     assert [getattr(each, "text", None) for each in found] == ["Soup?", kept]
+
+
+def test_on_an_iphone_the_same_words_without_a_mark_were_typed(parse):
+    entries = [f"Bo: {LRM}image omitted", "Bo: image omitted", f"{LRM}Bo changed the subject to “a: b”"]
+    assert texts(parse("".join(f"[20.05.23, 10:01:00] {each}\n" for each in entries))) == ["image omitted"]
+
+
+def test_a_contacts_name_may_hold_a_colon(parse):
+    chat = FIRST + "20/05/2023, 10:01 - Work: Bo: yes"
+    _, reply = parse(chat, name="WhatsApp Chat with Work_ Bo.txt")
+    assert (reply.name, reply.text) == ("Work: Bo", "yes")
+
+
+def test_lines_above_the_first_entry_are_counted(parse):
+    skipped, *messages = parse("end of a message\n" + FIRST * 2, Message | Skipped)
+    assert (skipped.where, texts(messages)) == ("chat.txt, line 1", ["Soup?", "Soup?"])
 
 
 def test_an_unknown_languages_placeholder_is_known_by_recurring(parse):

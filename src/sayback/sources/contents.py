@@ -1,9 +1,10 @@
 """Finds every export in an input, by offering its files to each reader in turn."""
 
+import io
 import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -62,6 +63,10 @@ def readers() -> list[Reader]:
     return sorted((module for module in modules if hasattr(module, "recognise")), key=lambda each: each.ORDER)
 
 
+def _looks_like_archive(file: File) -> bool:
+    return file.path.suffix.lower() in ("", ".zip", ".tar", ".tgz", ".gz") and is_archive(file)
+
+
 class _Search:
     def __init__(self, archives: Archives, options: ReadOptions) -> None:
         self.contents = Contents()
@@ -74,8 +79,12 @@ class _Search:
         self._saw_media |= len(left) < len(files)
         left.sort(key=lambda file: file.path.parts)
         if len(left) > 1 or (left and not is_archive(left[0])):
+            sealed = {file.label: file for file in left if _looks_like_archive(file)}
+            # Text can show through an archive that is not compressed, so readers get only its name.
+            left = [replace(file, open_raw=io.BytesIO) if file.label in sealed else file for file in left]
             for reader in readers():
                 left = self._offer(left, reader) if left else left
+            left = [sealed.get(file.label, file) for file in left]
         # Archives are opened last, as one that a reader took was only attached to a message.
         for file in left:
             if is_archive(file):

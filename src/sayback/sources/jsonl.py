@@ -60,8 +60,6 @@ def to_json(message: Message) -> str:
 
 
 def _holds_records(file: File) -> bool:
-    if b"\0" in file.head(512):
-        return False
     for number, line in islice(numbered_lines(file), LINES_TO_RECOGNISE):
         if number == 1 and line.strip() == b"[":
             return False  # A JSON array, whose last item alone would pass for a line.

@@ -72,8 +72,6 @@ def positions(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int
     for key, usual in _USUAL.items():
         if key not in chosen and (name := next((name for name in usual.split() if name in free), "")):
             found[key] = free.pop(name)
-    if "channel" not in found and "channel" not in chosen:
-        for key in ("channel_name", "thread"):
-            if key in found and key not in chosen:
-                return found | {"channel": found[key]}
+    if "channel_name" in found and "channel" not in found and "channel" not in chosen:
+        found["channel"] = found["channel_name"]
     return found

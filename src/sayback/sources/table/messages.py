@@ -36,6 +36,7 @@ class Table:
         self._options = options
         self._has_quotes = True
         self._lacks_channels = False
+        self._threads_are_channels = False
         self._order: DateOrder = "dmy"
         time_name = header.names[header.columns["time"]] if "time" in header.columns else ""
         self._is_utc = letters(time_name).endswith(("utc", "gmt"))
@@ -76,9 +77,11 @@ class Table:
     def _survey(self, advance: Advance) -> list[Note]:
         dates = DateSurvey(self._file.label, self._options)
         timed, unread, first_unread = 0, 0, 0
+        is_all_threads = "channel" not in self._header.columns
         for line, row in self._rows(advance):
             if isinstance(row, Skipped):
                 continue
+            is_all_threads &= not cells.is_missing(row.get("thread", ""))
             self._lacks_channels |= _channel(row) is None
             if stamp := self._stamp(row):
                 dates.see(stamp)
@@ -93,6 +96,8 @@ class Table:
                 "--column time=NAME, or none with --column time=."
             )
         self._order = dates.order()
+        if is_all_threads:
+            self._threads_are_channels, self._lacks_channels = True, False
         if unread := unread + dates.misfits(self._order):
             return [
                 *dates.notes(),
@@ -121,24 +126,29 @@ class Table:
             elif len(row["text"]) > MAX_TEXT:
                 yield line, Skipped(f"text longer than {MAX_TEXT:,} characters", self._where(line))
             else:
-                yield line, row
+                yield line, row | {"channel": row["thread"]} if self._threads_are_channels else row
 
     def _message(self, row: Row) -> Message:
         channel, written = _channel(row), self._written(row)
         links = [cells.reference(row.get(key, "")) for key in ("reply_to", "thread")]
         if channel is None:
-            links = [self._own_ids.get(link or "") for link in links]
+            links = [link and self._own_ids.get(link, link) for link in links]
         id_ = self._id(row, channel, written)
         edited = stamp.moment(self._order) if (stamp := cells.stamp(row.get("edited", ""))) else None
         public = cells.flag(row.get("public", ""))
         is_direct = channel is not None and not row.get("channel")
+        author, to = _author(row), cells.people(row.get("to", ""))
+        # With no channel to say otherwise, only those written to are known to have read it.
+        readers = (
+            (*filter(None, [author]), *to) if to and channel is None and not self._options.public else None
+        )
         stem = without_copy_number(PurePosixPath(self._file.path.stem).stem)
         return Message(
             id=id_,
             channel=channel or self._own_channel,
             channel_name=row.get("channel_name") or (stem if channel is None else None),
             public=True if public is None and self._options.public and not is_direct else public,
-            author=_author(row),
+            author=author,
             name=row.get("name") or None,
             text=row["text"],
             subject=row.get("subject") or None,
@@ -146,8 +156,8 @@ class Table:
             edited=in_zone(edited, self._options.zone) if edited else None,
             reply_to=links[0],
             thread=None if links[1] in (id_, channel) else links[1],
-            to=cells.people(row.get("to", "")),
-            audience=cells.people(row.get("audience", "")) or None,
+            to=to,
+            audience=cells.people(row.get("audience", "")) or readers,
             learn=cells.flag(row.get("learn", "")) is not False,
             deleted=bool(cells.flag(row.get("deleted", ""))),
         )

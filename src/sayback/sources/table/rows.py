@@ -43,12 +43,14 @@ class BadQuotes(SaybackError):
 
 def header_of(file: File, options: ReadOptions) -> Header | None:
     head = file.head_text(2**15, encoding=options.encoding)
-    if "\0" in head[:200] or head.lstrip().startswith(("{", "[", "<")):
+    if "\0" in head[:200].partition("\n")[0] or head.lstrip().startswith(("{", "[", "<")):
         return None
     stated = _EXCEL_SEPARATOR.match(head)
     candidates = []
     for separator in stated[1] if stated and stated[1] not in '"\r\n' else _SEPARATORS:
-        reader = csv.reader(io.StringIO(head, newline=None), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(
+            io.StringIO(head.replace("\0", ""), newline=None), delimiter=separator, skipinitialspace=True
+        )
         with suppress(csv.Error):
             for row in islice(filter(any, reader), ROWS_ABOVE_HEADER):
                 names = tuple(name.strip() for name in row[:MAX_COLUMNS])

@@ -1,6 +1,7 @@
 """Reads one chat. It is gone through three times: for its dates, for which chat it is, and to keep it."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -10,7 +11,7 @@ from sayback.sources.dates import DateSurvey, in_zone
 from sayback.sources.export import DateOrder, Found, OwnerAmong, ReadOptions, Skipped, StoredKeys
 from sayback.sources.files import Advance, File
 from sayback.sources.overlap import Conversations, Fingerprints
-from sayback.sources.whatsapp.lines import Entry, Layout, entries, name_of
+from sayback.sources.whatsapp.lines import MAX_AUTHOR, Entry, Layout, entries, name_of
 from sayback.sources.whatsapp.placeholders import (
     Placeholder,
     Placeholders,
@@ -25,6 +26,7 @@ PREFIX = "whatsapp:"
 _MENTION = re.compile("@\u2068([^\u2068\u2069]{1,100})\u2069")
 # Messages that were slow to arrive are a little out of order.
 _LEEWAY = timedelta(days=1)
+_ALWAYS = 5
 
 
 def _conversations(stored_keys: StoredKeys) -> Conversations:
@@ -40,6 +42,8 @@ class Chat:
         self._title = title_of(file)
         # Those who sent anything, even if it was only a photo.
         self._people: set[str] = set()
+        # For a contact saved as "Work: Bo", whose every message seems to start with "Bo: ".
+        self._rest_of_name: dict[str, str] = {}
 
     @property
     def owner(self) -> tuple[str, str] | None:
@@ -96,13 +100,22 @@ class Chat:
 
     def _survey(self, advance: Advance) -> DateSurvey:
         dates = DateSurvey(self._file.label, self._options)
-        for at, entry in enumerate(entries(self._file, self._layout, self._options, advance)):
+        openings: dict[str, Counter[str]] = defaultdict(Counter)
+        for entry in entries(self._file, self._layout, self._options, advance):
             self._placeholders.see(entry)
+            if entry.author and len(openings[entry.author]) < 2:
+                opening, colon, _ = entry.lines[0][:MAX_AUTHOR].partition(": ")
+                openings[entry.author][opening if colon else ""] += 1
             # Notices at the top often bear the date of something else.
             is_sent = entry.author is not None and not entry.body.startswith("\u200e")
             dates.see(entry.stamp, in_sequence=is_sent, hint=day_of_attachment(entry))
-            if at == 0 and self._layout.is_ios and is_encryption_notice(entry):
+            if self._layout.is_ios and is_encryption_notice(entry):
                 self._title = self._title or entry.author
+        for author, counts in openings.items():
+            (opening, count), *others = counts.items()
+            is_title = name_key(author + opening) == name_key(self._title or "")
+            if opening and not others and (count >= _ALWAYS or is_title):
+                self._rest_of_name[author] = opening
         return dates
 
     def _identify(self, conversations: Conversations, order: DateOrder, advance: Advance) -> str:
@@ -118,6 +131,9 @@ class Chat:
         self, order: DateOrder, advance: Advance
     ) -> Iterator[tuple[Entry, datetime | None, str | Skipped]]:
         for entry in _rejoined(entries(self._file, self._layout, self._options, advance), order):
+            if rest := self._rest_of_name.get(entry.author or ""):
+                entry.author = name_of(f"{entry.author}: {rest}")
+                entry.lines[0] = entry.lines[0].removeprefix(f"{rest}: ")
             written = entry.stamp.moment(order)
             text = self._placeholders.typed_in(entry)
             if isinstance(text, Placeholder):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, time
 from functools import lru_cache
 
 from sayback.message import MAX_TEXT
@@ -13,6 +14,7 @@ from sayback.sources.files import Advance, File
 
 MAX_AUTHOR = 100
 
+_UNDATED = Stamp({}, time(tzinfo=UTC), "")
 _LEAD = r"(?P<lead>[\ufeff\u200e\u200f\u202a-\u202e ]{0,4})"
 _IOS = re.compile(rf"{_LEAD}\[(?P<stamp>[^\]]{{10,70}})\][\u200e\u200f\u202c]?:?\s")
 _ANDROID = re.compile(rf"{_LEAD}(?P<stamp>.{{10,70}}?)\s[\u200e\u200f]?[-–]\s")
@@ -22,7 +24,7 @@ _YEAR = re.compile(r"[0-9]{3,}")
 _NUMBER = re.compile(r"[0-9]+")
 _WORDS = re.compile(r"[^#Y]*[^#Y ,./:-][^#Y]*")
 _LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL|FATAL)\b")
-# Android gives a notice no author, but one that quotes a group's name may hold a colon all the same.
+# Most notices have no author, but one that quotes a group's name may hold a colon all the same.
 _NOTICE_VERB = re.compile(
     r"\S (?:changed (?:the|this|their|to)|created (?:group|the)|pinned a|added|removed)\b"
 )
@@ -85,6 +87,8 @@ def entries(
             entry = following
         elif entry:
             entry.add(line.removesuffix("\n"))
+        elif line.strip():  # Whatever stands above the first entry counts as a notice.
+            entry = Entry(number, _UNDATED, None, "")
     if entry:
         yield entry
 
@@ -109,7 +113,7 @@ def _entry(number: int, line: str, layout: Layout) -> Entry | None:
     if (stamp := read_stamp(found["stamp"], needs_clock=True)) is None:
         return None
     named = _AUTHOR.match(line, found.end())
-    author = _author(named["author"], layout.is_ios) if named else None
+    author = _author(named["author"]) if named else None
     end = named.end() if named and author else found.end()
     entry = Entry(number, stamp, author, line[:end])
     entry.add(line[end:])
@@ -123,7 +127,8 @@ def _shape(stamp: str) -> str:
 
 
 @lru_cache(maxsize=4_096)
-def _author(written: str, is_ios: bool) -> str | None:
+def _author(written: str) -> str | None:
     name = name_of(written)
     is_inside_quotes = sum(map(name.count, '"“”„«»「」')) % 2
-    return None if not is_ios and (is_inside_quotes or _NOTICE_VERB.search(name)) else name or None
+    is_sentence = name.count(" ") > 1 or "「" in name
+    return None if is_sentence and (is_inside_quotes or _NOTICE_VERB.search(name)) else name or None

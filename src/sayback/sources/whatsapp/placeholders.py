@@ -14,6 +14,7 @@ from sayback.sources.whatsapp.lines import Entry
 
 # An iPhone puts this before all of its own words, in any language.
 _MARK = "\u200e"
+_MARKS = (_MARK, "\u200f")
 # Text in angle brackets that recurs this often is a placeholder, in whatever language.
 _RECURRING = 3
 _SHORT = 300
@@ -41,10 +42,12 @@ class Placeholders:
 
     def __init__(self, *, is_ios: bool) -> None:
         self._is_ios = is_ios
+        self._has_marks = False
         self._bracketed: Counter[str] = Counter()
         self._attached = set(_wording()["attached"])
 
     def see(self, entry: Entry) -> None:
+        self._has_marks |= self._is_ios and entry.body.startswith(_MARK)
         line = _first_line(entry.body)
         if found := _BRACKETED.fullmatch(line):
             self._bracketed[found["words"]] += " " in found["words"] or not found["words"].isascii()
@@ -56,18 +59,20 @@ class Placeholders:
             return Placeholder.NOTICE
         body = self._without_endings(entry)
         text = without_marks(body).strip()
-        key = _key(text) if len(text) < _SHORT else ""
+        # Where WhatsApp marks its own words, the same words without a mark were typed.
+        key = _key(text) if len(text) < _SHORT and (not self._has_marks or body.startswith(_MARKS)) else ""
         if key in _wording()["deleted"]:
             return Placeholder.DELETED
         if _is_poll(text) or _LOCATION.fullmatch(text) or _EVENT.match(text):
             return Placeholder.POLL
-        if not text or key in _wording()["omitted"]:
+        if not text or (self._is_ios and key in _wording()["omitted"]):
             return Placeholder.MEDIA
         if (caption := self._caption(text)) is not None:
             return caption or Placeholder.MEDIA
         if self._is_ios and body.startswith(_MARK) and not text.startswith("@"):
             return Placeholder.MEDIA if entry.heading.startswith(_MARK) else Placeholder.NOTICE
-        return Placeholder.NOTICE if key in _wording()["notices"] else text
+        is_notice = key in _wording()["notices"] or (self._is_ios and is_encryption_notice(entry))
+        return Placeholder.NOTICE if is_notice else text
 
     def _without_endings(self, entry: Entry) -> str:
         """Takes off "<This message was edited>", and what an iPhone puts after a caption."""
@@ -104,7 +109,11 @@ class Placeholders:
 
 
 def is_encryption_notice(entry: Entry) -> bool:
-    return entry.body.startswith((_MARK, "\u200f")) and _has(entry.body[:_SHORT], "encrypted")
+    return (
+        entry.number == 1
+        and _has(entry.body[:_SHORT], "encrypted")
+        and (entry.body.startswith(_MARKS) or entry.size > 100)
+    )
 
 
 def day_of_attachment(entry: Entry) -> date | None:
@@ -140,8 +149,9 @@ def _key(words: str) -> str:
 
 
 def _has(words: str, kind: str) -> bool:
-    key = _key(words)
-    return any(part in key for part in _wording()[kind])
+    """In Latin script the part must start a word, or "promise" would pass for "omis"."""
+    key = f" {_key(words)}"
+    return any((f" {part}" if part.isascii() else part) in key for part in _wording()[kind])
 
 
 @cache
