@@ -88,7 +88,7 @@ def entries(
         elif entry:
             entry.add(line.removesuffix("\n"))
         elif line.strip():  # Whatever stands above the first entry counts as a notice.
-            entry = Entry(number, _UNDATED, None, "")
+            entry = Entry(number, _UNDATED, None, "", [""])
     if entry:
         yield entry
 
