@@ -15,6 +15,9 @@ class TrainOptions:
     p: float = 1.0
     q: float = 1.0
 
+    # A word2vec or GloVe file for routing's fingerprints. None takes word vectors from the encoder.
+    word_vectors: str | None = None
+
     soc2seq: bool = True
     preset: Literal["default", "paper"] = "default"
     # Each of these, if given, replaces the preset's value.

@@ -1,10 +1,9 @@
 """Fits the weights that join the parts, by answering the held-out history as if it were arriving live."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from sayback.arrays import Floats, log_softmax
@@ -15,6 +14,7 @@ from sayback.reply.replier import Replier
 from sayback.reply.weights import CONFIDENCE, RANKING, TRIGGER, Tuning, Weights, chance
 from sayback.reply.wording import Kind, Wording
 from sayback.social.pairs import Exchange
+from sayback.training.fitting import minimise
 from sayback.training.lessons import Lesson
 from sayback.training.vectors import Vectors
 
@@ -111,7 +111,7 @@ def fit_ranking(trials: Sequence[Trial], start: Weights) -> Weights:
         slope = np.einsum("tr,trs->s", np.exp(log_chances) - truth, signals)
         return -float(log_chances[truth > 0] @ truth[truth > 0]), slope
 
-    return _minimise(loss, start, _RANKING_PULL)
+    return minimise(loss, start, _RANKING_PULL)
 
 
 def fit_chance(rows: Sequence[Mapping[str, float]], outcomes: Sequence[bool], start: Weights) -> Weights:
@@ -123,7 +123,7 @@ def fit_chance(rows: Sequence[Mapping[str, float]], outcomes: Sequence[bool], st
         margins = signs * (signals @ weights)
         return -float(log_expit(margins).sum()), -(signs * expit(-margins)) @ signals
 
-    return _minimise(loss, start, _CHANCE_PULL)
+    return minimise(loss, start, _CHANCE_PULL)
 
 
 def _try(lesson: Lesson, replier: Replier, *, for_confidence: bool) -> Trial:
@@ -143,14 +143,3 @@ def _fit_confidence(trials: list[Trial], replier: Replier, ranking: Weights, tri
             rows.append(trial.confidence | choice.confidence_signals(chance(trigger, trial.trigger)))
             hits.append(not set(choice.rows).isdisjoint(trial.right))
     return fit_chance(rows, hits, CONFIDENCE)
-
-
-def _minimise(loss: Callable[[Floats], tuple[float, Floats]], start: Weights, pull: float) -> Weights:
-    origin = np.array(list(start.values()))
-
-    def pulled(weights: Floats) -> tuple[float, Floats]:
-        value, slope = loss(weights)
-        return value + pull / 2 * float(np.square(weights - origin).sum()), slope + pull * (weights - origin)
-
-    best = minimize(pulled, origin, jac=True, method="L-BFGS-B").x
-    return dict(zip(start, best.round(4).tolist(), strict=True))

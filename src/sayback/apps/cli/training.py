@@ -1,5 +1,6 @@
 """Training and settings."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -26,6 +27,9 @@ def train(
     joint_loss: Annotated[float | None, typer.Option(min=0, help="The weight of node2vec's loss.")] = None,
     p: Annotated[float, typer.Option("--p", min=0.01, max=100, help="node2vec's return parameter.")] = 1.0,
     q: Annotated[float, typer.Option("--q", min=0.01, max=100, help="node2vec's in-out parameter.")] = 1.0,
+    word_vectors: Annotated[
+        Path | None, typer.Option(help="A word2vec or GloVe file for routing.", show_default="the encoder's")
+    ] = None,
     home: HomeOption = None,
 ) -> None:
     """Build every model from the stored messages, then switch to them."""
@@ -42,6 +46,7 @@ def train(
         joint_loss=joint_loss,
         p=p,
         q=q,
+        word_vectors=word_vectors and str(word_vectors.expanduser().absolute()),
     )
     with open_home(home) as library:
         library.train(options)

@@ -1,0 +1,206 @@
+"""Routing's live state: a window on each channel. Training and serving fill it the same way."""
+
+import time
+from collections import deque
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from sayback.arrays import Floats
+from sayback.events import Channel, Erasure, Placement
+from sayback.message import Message
+from sayback.privacy import Witness
+from sayback.route.directory import Directory
+from sayback.route.lexicon import Embed, Lexicon
+from sayback.route.profile import Profile
+from sayback.route.space import Space
+from sayback.route.window import SIZE, Window
+from sayback.route.words import EMPTY_WORDS, Reading
+from sayback.social.pairs import Exchange
+
+# Encoding is slow, so of a long backlog only this many are encoded. The rest teach their words alone.
+MOST_ENCODED_LIVE = 1_000
+# After a request for a password, a message this short may be the bare answer.
+_BARE_SECRET = 100
+_STATED = {None: -1, False: 0, True: 1}
+
+
+class Memory:
+    def __init__(
+        self,
+        directory: Directory,
+        lexicon: Lexicon,
+        space: Space,
+        embed: Embed,
+        *,
+        empty_words: Collection[str] = EMPTY_WORDS,
+    ) -> None:
+        self.directory, self.lexicon, self.space, self.embed = directory, lexicon, space, embed
+        self.empty_words = empty_words
+        self.windows: dict[str, Window] = {}
+        # Messages are read only once their conversation is known to be a channel.
+        self._waiting: dict[str, deque[Message]] = {}
+        self._changed: set[str] = set()
+        self._profiles: dict[str, Profile] = {}
+        self._descriptions: dict[str, tuple[str, Window]] = {}
+        self._in_use: tuple[list[str], bool] | None = None
+
+    def see(self, record: Message | Channel) -> None:
+        listing = self.directory.see(record, now=int(time.time()))
+        if listing.is_correspondence:
+            self._waiting.pop(record.channel, None)
+        self.revise(record.channel)
+
+    def revise(self, channel: str) -> None:
+        """Call this when a channel's readers may have changed."""
+        self._profiles.pop(channel, None)
+        self._changed.add(channel)
+        self._in_use = None
+
+    def learn(self, exchange: Exchange, *, again: bool = False) -> None:
+        """Learn from one message, or `again` from its edited self."""
+        message = exchange.message
+        if again and message.channel in self.directory.listings:
+            was_confirmed = message.id in self._confirmed(message.channel)
+            self.forget_messages(message.channel, [message.id])
+        else:
+            was_confirmed = False
+            self.see(message)
+        if is_lesson(exchange) and not self.directory.listings[message.channel].is_correspondence:
+            self._waiting.setdefault(message.channel, deque(maxlen=SIZE)).append(message)
+        if was_confirmed:
+            self.confirm(Placement(message.channel, message.id))
+
+    def confirm(self, placement: Placement) -> None:
+        self.settle()
+        if window := self.windows.get(placement.channel):
+            confirmed = window.confirmed | (window.ids == placement.message)
+            self.windows[placement.channel] = replace(window, confirmed=confirmed)
+            self.revise(placement.channel)
+
+    def forget(self, erasure: Erasure) -> None:
+        if erasure.user:
+            for channel in list(self.directory.listings):
+                self._drop(channel, "author", {erasure.user})
+        elif erasure.channel and erasure.message:
+            self.forget_messages(erasure.channel, [erasure.message])
+        elif erasure.channel:
+            for part in (self.windows, self._waiting, self._descriptions, self.directory.listings):
+                part.pop(erasure.channel, None)
+            self.revise(erasure.channel)
+
+    def forget_messages(self, channel: str, ids: Iterable[str]) -> None:
+        self._drop(channel, "id", set(ids))
+
+    def settle(self, most_encoded: int = MOST_ENCODED_LIVE) -> None:
+        """Read the messages that are waiting."""
+        due = [c for c in self._changed if c in self._waiting and self.directory.is_channel(c)]
+        self._changed.clear()
+        readings = {channel: self._read(self._waiting.pop(channel)) for channel in sorted(due)}
+        allowance = fair_share([len(read) for read in readings.values()], most_encoded)
+        texts = [[each.prepared for _, each in read[-allowance:]] for read in readings.values()]
+        points = self._points([text for some in texts for text in some])
+        edges = np.cumsum([0, *map(len, texts)])
+        for at, (channel, read) in enumerate(readings.items()):
+            new = self._window_of(read, points[edges[at] : edges[at + 1]])
+            earlier = [self.windows[channel]] if channel in self.windows else []
+            self.windows[channel] = Window.joined([*earlier, new]).newest()
+            self._profiles.pop(channel, None)
+
+    def fork(self, space: Space | None = None) -> "Memory":
+        """A copy that learns apart from this one, perhaps with its plain vectors moved into `space`."""
+        self.settle()
+        directory = Directory.from_json(self.directory.to_json(), self.directory.privacy)
+        fork = Memory(directory, self.lexicon, space or self.space, self.embed, empty_words=self.empty_words)
+        for channel, window in self.windows.items():
+            fork.windows[channel] = replace(window, vectors=space.place(window.vectors)) if space else window
+        return fork
+
+    def in_use(self) -> tuple[list[str], bool]:
+        self._in_use = self._in_use or self.directory.in_use()
+        return self._in_use
+
+    def profile(self, channel: str) -> Profile:
+        if (profile := self._profiles.get(channel)) is None:
+            window = self._readable(
+                channel, self.windows.get(channel) or self._window_of([], self._points([]))
+            )
+            profile = self._profiles[channel] = Profile.of(window, self._description(channel), self.space)
+        return profile
+
+    def _readable(self, channel: str, window: Window) -> Window:
+        """An open channel's profile is shown to everyone, so it leaves out what was said in private."""
+        privacy = self.directory.privacy
+        if not privacy.is_open(channel):
+            return window
+        hidden = [
+            n for said, n in _STATED.items() if not privacy.is_public(Witness(channel, None, None, said))
+        ]
+        return window.without(np.isin(window.public, hidden))
+
+    def _description(self, channel: str) -> Window:
+        text = self.directory.listings[channel].description
+        known, window = self._descriptions.get(channel, (None, None))
+        if window is None or known != text:
+            described = Message(id="description", channel=channel, text=text)
+            reading = Reading.of(text, self.empty_words)
+            window = self._window_of([(described, reading)], self._points([reading.prepared]))
+            window = replace(window, confirmed=np.ones(1, bool))
+            self._descriptions[channel] = text, window
+        return window
+
+    def _read(self, messages: Iterable[Message]) -> list[tuple[Message, Reading]]:
+        readings = ((message, Reading.of(message.text, self.empty_words)) for message in messages)
+        return [(message, reading) for message, reading in readings if reading.is_worth_learning]
+
+    def _points(self, texts: list[str]) -> Floats:
+        return self.space.place(self.embed(texts) if texts else np.zeros((0, len(self.space.centre))))
+
+    def _window_of(self, read: list[tuple[Message, Reading]], points: Floats) -> Window:
+        """`points` are those of the last few."""
+        messages, readings = [each[0] for each in read], [each[1] for each in read]
+        first, now = len(read) - len(points), int(time.time())
+        return Window(
+            ids=np.array([each.id for each in messages], object),
+            authors=np.array([each.author for each in messages], object),
+            times=np.array([self.directory.moment(each, now=now) for each in messages], np.int64),
+            public=np.array([_STATED[each.public] for each in messages], np.int8),
+            confirmed=np.zeros(len(read), bool),
+            term_counts=np.array([len(each.terms) for each in readings], np.int32),
+            terms=np.concatenate([np.zeros(0, np.uint32), *(each.terms for each in readings)]),
+            word_counts=np.array([len(each.words) for each in readings], np.int32),
+            words=self.lexicon.number(word for each in readings for word in each.words),
+            vector_counts=(np.arange(len(read)) >= first).astype(np.int8),
+            vectors=points,
+        )
+
+    def _confirmed(self, channel: str) -> list[str]:
+        window = self.windows.get(channel)
+        return window.ids[window.confirmed].tolist() if window else []
+
+    def _drop(self, channel: str, key: str, values: set[str]) -> None:
+        if waiting := self._waiting.get(channel):
+            self._waiting[channel] = deque((m for m in waiting if getattr(m, key) not in values), SIZE)
+        if window := self.windows.get(channel):
+            column = window.ids if key == "id" else window.authors
+            self.windows[channel] = window.without(np.array([each in values for each in column.tolist()]))
+        self.revise(channel)
+
+
+def is_lesson(exchange: Exchange) -> bool:
+    """Whether a message may shape its channel's profile, which all of the channel's readers see."""
+    message = exchange.message
+    if not message.learn or message.audience is not None:
+        return False
+    return len(message.text) > _BARE_SECRET or not exchange.may_hold_secret
+
+
+def fair_share(wants: Iterable[int], budget: int) -> int:
+    """The most that each may have, if the small get all that they want and the rest share alike."""
+    ordered = sorted(wants)
+    for at, want in enumerate(ordered):
+        if want * (len(ordered) - at) > budget:
+            return max(budget // (len(ordered) - at), 1)
+        budget -= want
+    return max(ordered, default=0)

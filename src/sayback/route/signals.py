@@ -1,0 +1,120 @@
+"""What speaks for each channel. Quick signals rank them all, and slow ones then sort the best few."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sayback.arrays import Floats, Ints, log_softmax
+from sayback.route.memory import Memory
+from sayback.route.movers import Bag, Move, move
+from sayback.route.profile import Profile
+from sayback.route.words import Reading
+
+SHORTLIST = 5
+# Until a history is long enough to fit its own. Each classifier comes in the three lengths of memory.
+QUICK = {
+    "words": 0.4, "recent_words": 0.1, "latest_words": 0.3,
+    "stems": 0.3, "recent_stems": 0.1, "latest_stems": 0.2,
+    "meaning": 0.2, "recent_meaning": 0.1, "latest_meaning": 0.0,
+    "traffic": 0.7,
+}  # fmt: skip
+SLOW = {"quick": 0.7, "neighbours": 1.0, "movers": 2.0}
+
+# Counts are shrunk to the community's by this many terms, and vectors by this many messages.
+_TERM_PRIOR = 3_000
+_VECTOR_PRIOR = 10
+# The share of any message's terms that come from the community's language, not its channel's.
+_SHARED = 0.2
+_NEIGHBOUR_WIDTH = 0.1
+# Each costs a run of the encoder.
+_MOST_NEW_WORDS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    reading: Reading
+    point: Floats
+    # The topic words that have vectors.
+    words: list[str]
+    bag: Bag | None
+
+
+@dataclass(frozen=True, slots=True)
+class Shortlist:
+    """The best few, by their places among the candidates, with a row of slow signals and a move for each."""
+
+    places: Ints
+    signals: Floats
+    moves: list[Move | None]
+
+
+def read(text: str, memory: Memory) -> Question:
+    reading = Reading.of(text, memory.empty_words)
+    words, bag = memory.lexicon.bag(reading.words, most_new=_MOST_NEW_WORDS) or ([], None)
+    return Question(reading, memory.space.place(memory.embed([reading.prepared])[0]), words, bag)
+
+
+def quick_signals(question: Question, channels: Sequence[str], memory: Memory) -> Floats:
+    """A row for each channel, in the order of `QUICK`."""
+    profiles = [memory.profile(channel) for channel in channels]
+    terms = question.reading.terms
+    evidence, is_stem = term_evidence(terms, profiles), (terms & 1).astype(bool)
+    # A message's words are far from independent, so their evidence grows more slowly than their number.
+    lexical = [evidence[:, kind].sum(axis=1) / np.sqrt(kind.sum() + 1) for kind in (~is_stem, is_stem)]
+    traffic = np.log([[memory.directory.traffic(channel)] for channel in channels])
+    return np.hstack([*lexical, _discriminant(question.point @ memory.space.whitening, profiles), traffic])
+
+
+def term_evidence(terms: Ints, profiles: Sequence[Profile]) -> Floats:
+    """Naive Bayes: by channel, term and half-life, the log of how much likelier the term is there."""
+    rows = [profile.terms.searchsorted(terms) for profile in profiles]
+    is_known = np.array([p.terms[at] for p, at in zip(profiles, rows, strict=True)]) == terms
+    counts = np.array([p.term_counts.take(at, axis=0) for p, at in zip(profiles, rows, strict=True)])
+    counts *= is_known[:, :, None]
+    totals = np.array([profile.totals for profile in profiles])[:, terms & 1]
+    sizes = totals + _TERM_PRIOR
+    # Each channel has an equal say in what is usual, once it has said enough.
+    say = np.maximum((totals / sizes)[:, :, 0].sum(axis=0), 1e-6)
+    usual = ((counts / sizes)[:, :, 0].sum(axis=0) / say)[:, None]
+    ratios = (counts / np.maximum(usual, 1e-9) + _TERM_PRIOR) / sizes
+    evidence: Floats = np.log(_SHARED + (1 - _SHARED) * ratios) * (usual > 0)
+    return evidence
+
+
+def shortlist(
+    question: Question, channels: Sequence[str], quick: Floats, memory: Memory, size: int
+) -> Shortlist:
+    """`quick` holds the log chances from the quick signals, and `size` is that of a fingerprint."""
+    places = np.argsort(-quick, kind="stable")[:SHORTLIST]
+    profiles = [memory.profile(channels[at]) for at in places]
+    bags = [profile.bag(memory.lexicon, size) if question.bag else None for profile in profiles]
+    moves = [move(question.bag, bag) if question.bag and bag else None for bag in bags]
+    distances = np.array([each.distance if each else np.nan for each in moves])
+    distances[np.isnan(distances)] = np.nanmax(distances) if any(moves) else 0
+    nearness = [_nearness(question.point, profile) for profile in profiles]
+    return Shortlist(places, np.column_stack([quick[places], nearness, -distances]), moves)
+
+
+def resorted(quick: Floats, best: Shortlist, weights: Floats) -> Floats:
+    """Log chances, once the slow signals have shared out again what the best few had between them."""
+    chances = quick.copy()
+    chances[best.places] = log_softmax(best.signals @ weights) + np.logaddexp.reduce(quick[best.places])
+    return chances
+
+
+def _discriminant(point: Floats, profiles: Sequence[Profile]) -> Floats:
+    """Linear discriminant analysis, with each channel's mean shrunk to the community's."""
+    sums = np.array([profile.vector_sums for profile in profiles])
+    counts = np.array([profile.vector_counts for profile in profiles])[:, :, None]
+    shrunk = counts + _VECTOR_PRIOR
+    usual = (sums[:, 0] / shrunk[:, 0]).sum(axis=0) / (counts[:, 0] / shrunk[:, 0]).sum()
+    means = (sums - counts * usual) / shrunk
+    scores: Floats = means @ (point - usual) - np.einsum("chd,chd->ch", means, means) / 2
+    return scores
+
+
+def _nearness(point: Floats, profile: Profile) -> float:
+    """The log of a kernel density estimate from the channel's messages."""
+    cosines = np.r_[profile.window.vectors @ point, profile.description.vectors @ point]
+    return float(np.log(np.exp(cosines / _NEIGHBOUR_WIDTH).mean()))
