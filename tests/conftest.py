@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -5,6 +6,10 @@ from chats import SAMPLE
 from hypothesis import settings
 
 from sayback import Sayback
+
+# A developer's own settings must never send test data to their real home or database.
+for name in [name for name in os.environ if name.startswith("SAYBACK_")]:
+    del os.environ[name]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from sayback.evaluate.report import ContactTable as ContactTable
     from sayback.evaluate.report import EvalOptions as EvalOptions
     from sayback.evaluate.report import Report as Report
+    from sayback.evaluate.report import RoutingReport as RoutingReport
     from sayback.evaluate.report import Section as Section
     from sayback.events import Alias as Alias
     from sayback.events import Channel as Channel
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
     from sayback.library.reviewing import IntentSummary as IntentSummary
     from sayback.library.sayback import Sayback as Sayback
     from sayback.library.settings import Settings as Settings
+    from sayback.library.status import Status as Status
+    from sayback.library.status import Vitals as Vitals
     from sayback.library.taps import TapRates as TapRates
     from sayback.message import Message as Message
     from sayback.message import Turn as Turn
@@ -50,13 +53,25 @@ if TYPE_CHECKING:
     from sayback.route.answer import Routes as Routes
     from sayback.sources.export import ImportQuestion as ImportQuestion
     from sayback.sources.slack.live import SlackWorkspace as SlackWorkspace
+    from sayback.store import Author as Author
     from sayback.store import Changes as Changes
+    from sayback.store import Conversation as Conversation
+    from sayback.store import Counts as Counts
+    from sayback.store import Source as Source
+    from sayback.store import Unavailable as Unavailable
     from sayback.training.options import TrainOptions as TrainOptions
 
 # Imported on first use, so that `sayback --help` need not load NumPy.
 _MODULES = {
     "complete.answer": ("Completions", "LearnedWord", "Word"),
-    "evaluate.report": ("CompletionReport", "ContactTable", "EvalOptions", "Report", "Section"),
+    "evaluate.report": (
+        "CompletionReport",
+        "ContactTable",
+        "EvalOptions",
+        "Report",
+        "RoutingReport",
+        "Section",
+    ),
     "events": ("Alias", "Channel", "Feedback", "Interaction", "Person", "Placement", "Review", "Shown"),
     "library.downloading": ("download_models",),
     "library.importing": ("ExportSummary", "ImportReport"),
@@ -64,6 +79,7 @@ _MODULES = {
     "library.reviewing": ("IntentSummary",),
     "library.sayback": ("Sayback",),
     "library.settings": ("Settings",),
+    "library.status": ("Status", "Vitals"),
     "library.taps": ("TapRates",),
     "message": ("Message", "Turn"),
     "privacy": ("OUTSIDER",),
@@ -71,7 +87,7 @@ _MODULES = {
     "route.answer": ("ChannelSummary", "Destination", "Overlap", "Routes"),
     "sources.export": ("ImportQuestion",),
     "sources.slack.live": ("SlackWorkspace",),
-    "store": ("Changes",),
+    "store": ("Author", "Changes", "Conversation", "Counts", "Source", "Unavailable"),
     "training.options": ("TrainOptions",),
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}

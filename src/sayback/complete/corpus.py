@@ -5,7 +5,7 @@ counts can be split by author and recipient, held to the privacy rule, and undon
 """
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from hashlib import blake2b
 from itertools import pairwise
 from pathlib import Path
@@ -89,6 +89,12 @@ class Corpus:
         else:
             covered = self.author.values == self.label(erasure.user)
         return np.flatnonzero(covered & self.alive.values)
+
+    def rows_of(self, messages: Collection[tuple[str, str]]) -> Ints:
+        """Each message is given by its channel and id."""
+        return np.flatnonzero(
+            np.isin(self._keys.values, [_key(*key) for key in messages]) & self.alive.values
+        )
 
     def remove_word(self, word: int, author: str | None) -> None:
         places = np.flatnonzero(self.words.values == word)

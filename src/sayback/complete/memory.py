@@ -1,7 +1,7 @@
 """What completion has learned. Training and serving fill it the same way."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -63,6 +63,14 @@ class Memory:
     def forget(self, erasure: Erasure) -> None:
         self.see(erasure.channel)
         if len(rows := self.corpus.covered_by(erasure)):
+            self.corpus.alive.values[rows] = False
+            self._commons = None
+
+    def withdraw(self, messages: Collection[tuple[str, str]]) -> None:
+        """Forget many messages in one pass."""
+        for channel in {channel for channel, _ in messages}:
+            self.see(channel)
+        if len(rows := self.corpus.rows_of(messages)):
             self.corpus.alive.values[rows] = False
             self._commons = None
 

@@ -99,3 +99,27 @@ class ContactTable:
     user: str
     vocabulary: int
     rows: list[ContactRow]
+
+
+@dataclass(frozen=True, slots=True)
+class RoutedExample:
+    text: str
+    channel: str
+    routed_to: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RoutingReport:
+    """Among the busiest `channels` of the test period, from the text alone."""
+
+    scores: Section
+    channels: list[str]
+    # By method: a row for each true channel, and a column for each guess.
+    confusion: dict[str, list[list[int]]]
+    # The fingerprint size and the generic threshold were chosen on the past. Their curves are of the test.
+    size: int
+    accuracy_by_size: dict[int, float]
+    generic: float
+    # A threshold, the share of messages right but called generic, and the share wrong but not called so.
+    generic_curves: list[tuple[float, float, float]]
+    examples: list[RoutedExample]

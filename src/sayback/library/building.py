@@ -1,17 +1,21 @@
 """Trains a home's models and switches to them. Importing this loads PyTorch."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 from sayback.bundle import Bundles
 from sayback.library.completing import OptionalModel
 from sayback.library.home import Home
 from sayback.library.settings import read_settings
 from sayback.progress import Progress
+from sayback.route.saved import save_router
 from sayback.store import Store
 from sayback.training.completion import FEWEST_TO_FIT_PRIOR, train_completion
 from sayback.training.options import TrainOptions
 from sayback.training.pipeline import train
+from sayback.training.routing import train_routing
 from sayback.training.soc2seq import team
+from sayback.training.word_vectors import read_word_vectors
 
 
 def build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, progress: Progress) -> None:
@@ -26,7 +30,9 @@ def _build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, pr
     if not history.messages:
         progress.note("There are no messages yet, so the starter bank answers alone. Try `sayback import`.")
     is_lite = read_settings(home.settings).lite or len(history.messages) < FEWEST_TO_FIT_PRIOR
+    lexicon = read_word_vectors(Path(options.word_vectors), history) if options.word_vectors else None
     outcome = train(history, options, cache=home.vectors, checkpoints=home.checkpoints, progress=progress)
+    router = train_routing(history, outcome.memory.privacy, outcome.vectors, lexicon, progress)
     model = OptionalModel(progress).get(lite=is_lite)
     learner, tuning = train_completion(history, model=model, seed=options.seed, progress=progress)
     with bundles.writing(history.position, options=asdict(options)) as folder:
@@ -34,6 +40,7 @@ def _build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, pr
         outcome.memory.save(folder)
         learner.memory.corpus.save(folder)
         tuning.save(folder)
+        save_router(router, folder)
     outcome.vectors.drop_unused()
     responses = outcome.models.responses
     learned = sum(response.stock is None for response in responses)

@@ -7,10 +7,11 @@ from sayback.library.face.following import Following
 from sayback.library.face.importing import Importing
 from sayback.library.face.operating import Operating
 from sayback.library.face.reviewing import Reviewing
+from sayback.library.face.routing import Channelling
 from sayback.library.face.storing import Storing
 
 
-class Sayback(Asking, Erasing, Evaluating, Following, Importing, Operating, Reviewing, Storing):
+class Sayback(Asking, Channelling, Erasing, Evaluating, Following, Importing, Operating, Reviewing, Storing):
     """Opens `home`, else the one that SAYBACK_HOME names, else the user's data folder.
 
     Safe to share between threads, and several processes may open one home. People and channels are

@@ -29,7 +29,7 @@ class Maestro:
         return [(self.channels[at], distance) for at, distance in found]
 
     def lead(self, text: Bag, posted_in: str, nearest: float) -> float:
-        """By what share the nearest distance beats that to where the text was posted. Generic text has none."""
+        """By what share the `nearest` distance beats that to where the text was posted."""
         if self._index is None or posted_in not in self.channels:
             return 0.0
         distance = self._index.distance(text, self.channels.index(posted_in))

@@ -65,6 +65,10 @@ class Router:
         listed = [each for each in ranked if each.channel != unlisted]
         return Routes(listed, move_to, _reason(listed), WOUND_UP if is_wound_up else None)
 
+    def warm_up(self) -> None:
+        for channel in self._shown_to(None):
+            self.memory.profile(channel).fingerprint(self.memory.lexicon, self.tuning.size)
+
     def log_chances(self, question: Question, channels: Sequence[str]) -> tuple[Floats, Shortlist]:
         memory, tuning = self.memory, self.tuning
         quick_weights = np.array([tuning.quick[name] for name in signals.QUICK])

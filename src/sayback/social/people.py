@@ -1,7 +1,7 @@
 """People as vectors: those that training learned, and newcomers placed among them as they arrive."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -90,6 +90,14 @@ class Neighbours:
                         del ties[key]
             if person == erasure.user or not any(kinds.values()):
                 del self._ties[person]
+
+    def withdraw(self, messages: Collection[tuple[str, str]]) -> None:
+        """Forget many messages in one pass. Each is given by its channel and id."""
+        marks = {digest(*key) for key in messages}
+        for kinds in self._ties.values():
+            for ties in kinds.values():
+                for key in [key for key in ties if not marks.isdisjoint(key.split(":"))]:
+                    del ties[key]
 
     def of(
         self, person: str, *, blend: Blend = FIRST_IMPRESSION, channels: Callable[[str], bool] | None = None

@@ -7,7 +7,6 @@ replaying the newest tenth of the history.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -19,7 +18,7 @@ from sayback.events import History
 from sayback.privacy import Privacy
 from sayback.progress import SILENT, Progress
 from sayback.route import signals
-from sayback.route.lexicon import Embed
+from sayback.route.lexicon import Embed, Lexicon
 from sayback.route.memory import Memory, is_lesson
 from sayback.route.nudge import Cases
 from sayback.route.router import Router
@@ -30,12 +29,9 @@ from sayback.route.words import EMPTY_WORDS, Reading
 from sayback.social.pairs import Exchange, exchanges
 from sayback.text.language import detect_language
 from sayback.text.prepare import prepare
-from sayback.text.tokens import words
 from sayback.training import fingerprints
 from sayback.training.fitting import minimise
-from sayback.training.options import TrainOptions
 from sayback.training.vectors import Vectors
-from sayback.training.word_vectors import read_word_vectors
 
 _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT = 10_000
@@ -57,12 +53,16 @@ Case = tuple[str, str]
 
 @threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def train_routing(
-    history: History, privacy: Privacy, vectors: Vectors, options: TrainOptions, progress: Progress = SILENT
+    history: History,
+    privacy: Privacy,
+    vectors: Vectors,
+    lexicon: Lexicon | None = None,
+    progress: Progress = SILENT,
 ) -> Router:
-    """`privacy` has seen the whole history."""
+    """`privacy` has seen the whole history. Without a `lexicon`, word vectors come from the encoder."""
     found = list(exchanges(history.messages))
     cut = len(found) - min(int(_HELD_OUT_SHARE * len(found)), _MOST_HELD_OUT)
-    memory = _study(history, found[:cut], privacy, _embedder(vectors), options, progress)
+    memory = _study(history, found[:cut], privacy, _embedder(vectors), lexicon, progress)
     tuning = _tune(memory, found[cut:], progress)
     for exchange in found[cut:]:
         memory.learn(exchange)
@@ -70,9 +70,9 @@ def train_routing(
     for placement in history.placements:
         memory.confirm(placement)
     _embed_common_words(memory)
-    for channel in memory.in_use()[0]:
-        memory.profile(channel).fingerprint(memory.lexicon, tuning.size)
-    return Router(memory, tuning)
+    router = Router(memory, tuning)
+    router.warm_up()  # Every fingerprint's words then have their vectors in the bundle.
+    return router
 
 
 def choose_cases(found: Sequence[Exchange], memory: Memory, most: int) -> dict[Case, Reading]:
@@ -81,7 +81,7 @@ def choose_cases(found: Sequence[Exchange], memory: Memory, most: int) -> dict[C
     messages = [each.message for each in found if each.message.channel in channels and is_lesson(each)]
     readings = ((message.key, Reading.of(message.text, memory.empty_words)) for message in messages)
     fit = [(key, reading) for key, reading in readings if reading.has_subject]
-    return dict(_evenly(fit, most))
+    return dict(evenly(fit, most))
 
 
 def ahead(found: Sequence[Exchange], memory: Memory) -> Iterator[Sequence[Exchange]]:
@@ -103,15 +103,13 @@ def _study(
     found: list[Exchange],
     privacy: Privacy,
     embed: Embed,
-    options: TrainOptions,
+    lexicon: Lexicon | None,
     progress: Progress,
 ) -> Memory:
     memory = blank_memory(privacy, embed)
-    texts = [message.text for message in _evenly(history.messages, _LANGUAGE_SAMPLE)]
+    texts = [message.text for message in evenly(history.messages, _LANGUAGE_SAMPLE)]
     memory.empty_words = EMPTY_WORDS | _grammar_words(texts)
-    if options.word_vectors:
-        used = (word for message in history.messages for word in words(message.text))
-        memory.lexicon = read_word_vectors(Path(options.word_vectors), used)
+    memory.lexicon = lexicon or memory.lexicon
     for channel in history.channels:
         memory.see(channel)
     for exchange in progress.track(found, "Reading channels"):
@@ -142,7 +140,7 @@ def _tune(memory: Memory, held_out: list[Exchange], progress: Progress) -> Tunin
     cases = choose_cases(held_out, memory, _MOST_CASES)
     if len(cases) < _FEWEST_CASES or len({home for home, _ in cases}) < 2:
         return Tuning()
-    sample = [(home, reading) for (home, _), reading in _evenly(list(cases.items()), _MOST_SIZE_CASES)]
+    sample = [(home, reading) for (home, _), reading in evenly(list(cases.items()), _MOST_SIZE_CASES)]
     by_size = fingerprints.guesses_by_size(sample, memory, channels, progress)
     size = max(by_size, key=lambda each: fingerprints.accuracy(by_size[each]))
     memory.embed([reading.prepared for reading in cases.values()])
@@ -188,5 +186,5 @@ def _fit(rows: Floats, truth: Ints, weights: Floats, start: dict[str, float]) ->
     return minimise(loss, start, _PULL)
 
 
-def _evenly(items: Sequence[T], most: int) -> list[T]:
+def evenly(items: Sequence[T], most: int) -> list[T]:
     return [items[at] for at in np.linspace(0, len(items) - 1, min(most, len(items))).astype(int).tolist()]

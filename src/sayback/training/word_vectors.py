@@ -1,20 +1,21 @@
 """Reads a word2vec or GloVe file."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from sayback.errors import SaybackError
+from sayback.events import History
 from sayback.route.lexicon import Lexicon
+from sayback.text.tokens import words
 
 # These files list common words first.
 _MOST_READ = 500_000
 _ALWAYS_KEPT = 30_000
 
 
-def read_word_vectors(path: Path, used: Iterable[str]) -> Lexicon:
-    """The vectors of the file's commonest words and of those `used`, whatever their letter case."""
+def read_word_vectors(path: Path, history: History) -> Lexicon:
+    """The vectors of the file's commonest words and of those that the history uses, whatever their letter case."""
     try:
         from gensim.models import KeyedVectors
         from gensim.utils import open as open_compressed
@@ -33,7 +34,7 @@ def read_word_vectors(path: Path, used: Iterable[str]) -> Lexicon:
             f"{path} cannot be read as word vectors. Give GloVe or word2vec text in UTF-8, "
             "or binary word2vec named .bin."
         ) from error
-    wanted = set(used)
+    wanted = {word for message in history.messages for word in words(message.text)}
     rows: dict[str, int] = {}
     for row, word in enumerate(key.lstrip("\ufeff").lower() if key else "" for key in table.index_to_key):
         if word and (row < _ALWAYS_KEPT or word in wanted):

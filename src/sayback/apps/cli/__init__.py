@@ -15,6 +15,7 @@ from sayback.apps.cli import (
     evaluating,
     importing,
     replies,
+    routing,
     running,
     slack,
     training,
@@ -25,11 +26,12 @@ from sayback.apps.cli.common import HomeOption, use_home
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for group in (demo, importing, training, running, asking, completing, data, downloading):
+for group in (demo, importing, training, running, asking, completing, routing, data, downloading):
     app.add_typer(group.app)
 app.add_typer(slack.app, name="slack")
 app.add_typer(replies.app, name="replies")
 evaluating.app.add_typer(completing.evaluating)
+evaluating.app.add_typer(routing.evaluating)
 app.add_typer(evaluating.app, name="eval")
 
 

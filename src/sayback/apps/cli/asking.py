@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 import sayback
-from sayback.apps.cli.common import HomeOption, JsonOption, channel_id, location_of, open_home, user_id
+from sayback.apps.cli.common import (
+    HomeOption,
+    JsonOption,
+    location_of,
+    open_home,
+    user_id,
+    who_and_where,
+)
 
 app = typer.Typer()
 
@@ -37,10 +44,11 @@ def suggest(
 
     with open_home(home) as library:
         sender = to and user_id(library, to)
+        user, channel = who_and_where(library, user, channel)
         answer = library.suggest(
             [sayback.Turn(text=text, author=sender, subject=subject) for text in texts],
-            user=user and user_id(library, user),
-            channel=channel and channel_id(library, channel),
+            user=user,
+            channel=channel,
             to=[sender] if sender else [],
             location=location_of(location),
             always=always,

@@ -44,6 +44,14 @@ def channel_id(library: "sayback.Sayback", name: str, *, must_exist: bool = Fals
     return library.find_channel(name) or _unknown("no channel", name, must_exist)
 
 
+def who_and_where(
+    library: "sayback.Sayback", user: str | None, channel: str | None
+) -> tuple[str | None, str | None]:
+    """Ids for these names. In a personal home they default to its owner and their only conversation."""
+    person = user_id(library, user) if user else library.default_user
+    return person, channel_id(library, channel) if channel else library.default_channel(person)
+
+
 def _unknown(what: str, name: str, must_exist: bool) -> str:
     if must_exist:
         raise SaybackError(f"There is {what} called {name!r} here. `sayback export` shows the ids and names.")

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import sayback
-from sayback.apps.cli.common import HomeOption, JsonOption, SeedOption, channel_id, open_home, user_id
+from sayback.apps.cli.common import HomeOption, JsonOption, SeedOption, open_home, user_id, who_and_where
 from sayback.apps.cli.evaluating import ShareOption, SplitOption, print_completion
 
 app = typer.Typer()
@@ -31,10 +31,11 @@ def complete(
 
     with open_home(home) as library:
         recipients = [user_id(library, name) for name in to or ()]
+        user, channel = who_and_where(library, user, channel)
         answer = library.complete(
             text,
-            user=user and user_id(library, user),
-            channel=channel and channel_id(library, channel),
+            user=user,
+            channel=channel,
             to=recipients,
             messages=[sayback.Turn(text=each, author=next(iter(recipients), None)) for each in after or ()],
         )
@@ -67,7 +68,7 @@ def words(
             library.remove_words(*remove, user=person)
             say(f"Removed for {user or 'everyone'}: {', '.join(remove)}")
             return
-        if person is None:
+        if (person := person or library.default_user) is None:
             raise sayback.SaybackError("Say whose words to list with --user, or name a word with --remove.")
         learned = library.words(person)
     shown = learned[: count or None]

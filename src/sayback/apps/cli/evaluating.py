@@ -30,7 +30,6 @@ _TITLES = {
     "reactions": "Reactions",
     "helped": "Responses that were helped",
     "trigger": "Trigger",
-    "completion": "Completion, by word",
 }
 
 
@@ -117,7 +116,7 @@ def _print(report: "sayback.Report", typed: "sayback.CompletionReport | None", a
     print(f"Trained on {report.trained_on:,} messages and tested on {report.tested_on:,}.")
     print("Figures are in %, and ± is half of a 95% bootstrap interval.\n")
     for name, section in report.sections.items():
-        _print_section(name, section)
+        print_section(_TITLES.get(name, name.capitalize()), section)
     if typed:
         print_completion(typed)
     if report.links:
@@ -134,12 +133,12 @@ def _print(report: "sayback.Report", typed: "sayback.CompletionReport | None", a
 
 
 def print_completion(report: "sayback.CompletionReport") -> None:
-    _print_section("completion", report.typing)
+    print_section("Completion, by word", report.typing)
     if report.perplexity:
         print(f"Perplexity of the counts alone: {report.perplexity:.1f}, on {report.tokens:,} tokens.\n")
 
 
-def _print_section(name: str, section: "sayback.Section") -> None:
+def print_section(title: str, section: "sayback.Section") -> None:
     from sayback.apps.cli.terminal import print_table
 
     figures = list(dict.fromkeys(figure for row in section.table.values() for figure in row))
@@ -153,4 +152,4 @@ def _print_section(name: str, section: "sayback.Section") -> None:
         ]
         for method, row in section.table.items()
     ]
-    print_table(["", *figures], rows, title=f"{_TITLES.get(name, name.capitalize())} ({section.cases:,})")
+    print_table(["", *figures], rows, title=f"{title} ({section.cases:,})")

@@ -60,8 +60,10 @@ def settings(
     home: HomeOption = None,
 ) -> None:
     """Show or change the settings. A running server follows at once."""
+    from sayback.apps.cli.terminal import say
+
     with open_home(home) as library:
         pairs = dict(change.partition("=")[::2] for change in changes or ())
         current = library.configure(**pairs) if pairs else library.settings
     for name, value in current.model_dump().items():
-        print(f"{name}={str(value).lower()}")
+        say(f"{name}={value if isinstance(value, str) else str(value).lower()}")

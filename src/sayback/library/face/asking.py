@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sayback.complete.answer import Completions, Scene
 from sayback.errors import SaybackError
 from sayback.library.face.opened import OpenHome
+from sayback.library.routing import Routing
 from sayback.message import Location, Turn
 from sayback.reply.answer import Suggestions
 
@@ -14,8 +15,10 @@ _TURNS_READ = 8
 
 class Asking(OpenHome):
     def warm_up(self) -> None:
-        """Load completion too, which otherwise waits for its first use."""
+        """Load completion and routing too, which otherwise wait for their first use."""
         self.complete("")
+        with self._follower.using(Routing) as job:
+            job.router.warm_up()
 
     def suggest(
         self,
@@ -34,8 +37,9 @@ class Asking(OpenHome):
         turns = [Turn(text=messages)] if isinstance(messages, str) else messages
         if not turns:
             raise SaybackError("There is nothing to reply to. Give at least one message.")
-        settings = self.settings
-        recipients = [to] if isinstance(to, str) else to
+        settings, lens = self.settings, self._lens()
+        turns, user = lens.turns(turns), lens.user(user)
+        recipients = lens.people([to] if isinstance(to, str) else to)
         with self._follower.current() as replier:
             question = replier.read(turns, user=user, channel=channel, to=recipients, location=location)
             return replier.suggest(
@@ -56,14 +60,14 @@ class Asking(OpenHome):
         After a space, they are for the next word. `messages` is the conversation on screen.
         """
         text = Turn(text=text).text  # A draft has the limits of any message.
-        turns = (Turn(text=messages),) if isinstance(messages, str) else tuple(messages[-_TURNS_READ:])
-        present = frozenset(() if isinstance(messages, str) else (t.author for t in messages if t.author))
+        lens = self._lens()
+        turns = [Turn(text=messages)] if isinstance(messages, str) else lens.turns(messages)
         scene = Scene(
-            present=present,
-            user=user,
+            present=frozenset(turn.author for turn in turns if turn.author),
+            user=lens.user(user),
             channel=channel,
-            to=(to,) if isinstance(to, str) else tuple(to),
-            turns=turns,
+            to=lens.people([to] if isinstance(to, str) else to),
+            turns=tuple(turns[-_TURNS_READ:]),
         )
         settings = self.settings
         model = self._language_model.get(lite=settings.lite)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sayback.library.face.opened import OpenHome
 
 if TYPE_CHECKING:
-    from sayback.evaluate.report import CompletionReport, ContactTable, EvalOptions, Report
+    from sayback.evaluate.report import CompletionReport, ContactTable, EvalOptions, Report, RoutingReport
     from sayback.evaluate.soc2seq import Soc2SeqReport
 
 
@@ -34,6 +34,22 @@ class Evaluating(OpenHome):
             self._store.history(self._progress),
             options or EvalOptions(),
             model=self._language_model.get(lite=self.settings.lite),
+            progress=self._progress,
+        )
+
+    def evaluate_routing(self, options: "EvalOptions | None" = None) -> "RoutingReport":
+        """The same for routing."""
+        from sayback.evaluate.report import EvalOptions
+        from sayback.evaluate.routing import evaluate_routing
+
+        with self._follower.current() as replier:
+            encoder = replier.models.encoder
+        return evaluate_routing(
+            self._store.history(self._progress),
+            options or EvalOptions(),
+            encoder=encoder,
+            false_nudges=self.settings.false_nudges,
+            cache=self._home.vectors,
             progress=self._progress,
         )
 

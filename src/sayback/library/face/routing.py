@@ -30,7 +30,7 @@ class Channelling(OpenHome):
         if method not in get_args(Method):
             raise SaybackError(f"There is no routing method {method!r}. Choose blend or wmd.")
         text = Turn(text=text).text  # It has the limits of any message.
-        budget, user = self.settings.false_nudges, self._person(user)
+        budget, user = self.settings.false_nudges, self._lens().user(user)
         with self._follower.using(Routing) as job:
             return job.router.route(
                 text,
@@ -44,12 +44,12 @@ class Channelling(OpenHome):
 
     def channels(self, user: str | None = None) -> list[ChannelSummary]:
         """The fingerprints that `user` may see. With no user, private ones too: for the operator alone."""
-        user = self._person(user)
+        user = self._lens().user(user)
         with self._follower.using(Routing) as job:
             return job.router.summaries(user)
 
     def overlaps(self, user: str | None = None, *, count: int = 10) -> list[Overlap]:
         """The pairs of those channels whose fingerprints are closest."""
-        user = self._person(user)
+        user = self._lens().user(user)
         with self._follower.using(Routing) as job:
             return job.router.overlaps(user, count)

@@ -1,0 +1,180 @@
+"""Scores routing on the newest part of a history: TF-IDF cosine, Word Mover's Distance and the blend."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+
+from sayback.arrays import Bools, Ints
+from sayback.errors import SaybackError
+from sayback.evaluate.estimates import bootstrap, means
+from sayback.evaluate.report import Estimate, EvalOptions, RoutedExample, RoutingReport, Section
+from sayback.evaluate.split import first_test_message
+from sayback.events import History
+from sayback.privacy import Privacy
+from sayback.progress import Progress
+from sayback.route import signals
+from sayback.route.maestro import Maestro
+from sayback.route.memory import Memory, is_lesson
+from sayback.route.nudge import odds
+from sayback.route.router import Router
+from sayback.route.words import Reading
+from sayback.social.pairs import exchanges
+from sayback.text.prepare import prepare
+from sayback.text.pretrained import load_encoder
+from sayback.training import fingerprints
+from sayback.training.routing import Case, ahead, choose_cases, evenly, train_routing
+from sayback.training.vectors import Vectors
+from sayback.training.word_vectors import read_word_vectors
+
+TFIDF, MOVERS, BLEND = "TF-IDF cosine", "WMD alone", "Sayback"
+_MOST_CHANNELS = 10
+_FEWEST_PER_CHANNEL = 5
+_MOST_CASES = 2_500
+_MOST_CURVE_CASES = 500
+_EXAMPLES = 20
+
+
+class _Verdict(NamedTuple):
+    best: int
+    # For each channel, whether the message would be nudged if it were posted there.
+    nudged: Bools | None
+
+
+@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
+def evaluate_routing(
+    history: History,
+    options: EvalOptions,
+    *,
+    encoder: str,
+    false_nudges: float,
+    cache: Path | None,
+    progress: Progress,
+) -> RoutingReport:
+    first = first_test_message(history, options)
+    past, future = (
+        replace(history, messages=history.messages[:first]),
+        list(exchanges(history.messages))[first:],
+    )
+    privacy = Privacy()
+    for record in (*history.people, *history.channels, *history.messages):
+        privacy.see(record)
+    file = options.training.word_vectors
+    lexicon = read_word_vectors(Path(file), past) if file else None
+    vectors = Vectors(load_encoder(options.training.encoder or encoder, progress), cache, progress)
+    router = train_routing(past, privacy, vectors, lexicon, progress)
+    memory = router.memory
+
+    channels = _busiest(choose_cases(future, memory, len(future)), memory)
+    cases = choose_cases([e for e in future if e.message.channel in channels], memory, _MOST_CASES)
+    homes = np.array([channels.index(home) for home, _ in cases])
+    sample = [(home, reading) for (home, _), reading in evenly(list(cases.items()), _MOST_CURVE_CASES)]
+    by_size = fingerprints.guesses_by_size(sample, memory, channels, progress)
+    memory.embed([prepare(each.message.text) for each in future if is_lesson(each)])
+
+    verdicts: dict[str, list[_Verdict]] = {TFIDF: [], MOVERS: [], BLEND: []}
+    with progress.step("Routing the test period", len(cases)) as advance:
+        for block in ahead(future, memory):
+            asked = [each.message for each in block if each.message.key in cases]
+            readings = [cases[message.key] for message in asked]
+            maestro = Maestro(memory, channels, router.tuning.size)
+            verdicts[TFIDF] += _by_cosine(readings, channels, memory)
+            verdicts[MOVERS] += [_by_distance(each, channels, maestro, router) for each in readings]
+            verdicts[BLEND] += [_by_blend(each.text, channels, router, false_nudges) for each in asked]
+            advance(len(asked))
+
+    is_catch_all, seed = router.catch_alls(channels), options.training.seed
+    names = [memory.directory.listings[channel].name for channel in channels]
+    curves = fingerprints.generic_curves(by_size[router.tuning.size])
+    examples = [
+        RoutedExample(reading.prepared, names[home], names[verdict.best])
+        for reading, home, verdict in zip(cases.values(), homes, verdicts[BLEND], strict=True)
+    ]
+    return RoutingReport(
+        scores=Section(len(cases), {m: _figures(v, homes, is_catch_all, seed) for m, v in verdicts.items()}),
+        channels=names,
+        confusion={method: _confusion(found, homes, len(names)) for method, found in verdicts.items()},
+        size=router.tuning.size,
+        accuracy_by_size={size: fingerprints.accuracy(found) for size, found in by_size.items()},
+        generic=router.tuning.generic,
+        generic_curves=[tuple(row) for row in np.column_stack([fingerprints.THRESHOLDS, *curves]).tolist()],
+        examples=evenly(examples, _EXAMPLES),
+    )
+
+
+def _busiest(cases: Iterable[Case], memory: Memory) -> list[str]:
+    counts = Counter(home for home, _ in cases if len(memory.profile(home).window) >= _FEWEST_PER_CHANNEL)
+    channels = [home for home, count in counts.most_common(_MOST_CHANNELS) if count >= _FEWEST_PER_CHANNEL]
+    if len(channels) < 2:
+        raise SaybackError(
+            f"Scoring routing needs two channels with {_FEWEST_PER_CHANNEL} full sentences each, both before "
+            "and in the test period. Import more history, or choose a larger --test-share."
+        )
+    return channels
+
+
+def _by_cosine(readings: Sequence[Reading], channels: Sequence[str], memory: Memory) -> list[_Verdict]:
+    """The post's baseline: the nearest centroid of the same windows, over the same words."""
+    if not readings:
+        return []
+    windows = [memory.profile(channel).window for channel in channels]
+    asked = [memory.lexicon.number(reading.words) for reading in readings]
+    numbers = np.concatenate([*(window.words for window in windows), *asked])
+    lengths = np.concatenate([*(window.word_counts for window in windows), list(map(len, asked))])
+    counts = csr_array((np.ones(len(numbers)), numbers, np.r_[0, lengths.cumsum()]))
+    counts.sum_duplicates()
+    rows = TfidfTransformer().fit(counts[: -len(asked)]).transform(counts)
+    edges = np.cumsum([0, *map(len, windows)])
+    centroids = normalize(np.array([rows[start:end].sum(axis=0) for start, end in pairwise(edges)]).squeeze())
+    return [_Verdict(int(best), None) for best in (rows[-len(asked) :] @ centroids.T).argmax(axis=1)]
+
+
+def _by_distance(reading: Reading, channels: Sequence[str], maestro: Maestro, router: Router) -> _Verdict:
+    found = router.memory.lexicon.bag(reading.words)
+    if found is None or not (nearest := maestro.nearest(found[1])):
+        return _Verdict(0, np.zeros(len(channels), bool))
+    leads = np.array([maestro.lead(found[1], channel, nearest[0][1]) for channel in channels])
+    return _Verdict(channels.index(nearest[0][0]), leads > router.tuning.generic)
+
+
+def _by_blend(text: str, channels: Sequence[str], router: Router, budget: float) -> _Verdict:
+    chances = np.exp(router.log_chances(signals.read(text, router.memory), channels)[0])
+    is_catch_all = router.catch_alls(channels)
+    found = odds(np.tile(chances, (len(channels), 1)), np.arange(len(channels)), is_catch_all)
+    return _Verdict(
+        int(chances.argmax()), found > router.tuning.cases.threshold(channels, is_catch_all, budget)
+    )
+
+
+def _figures(
+    verdicts: Sequence[_Verdict], homes: Ints, is_catch_all: Bools, seed: int
+) -> dict[str, Estimate]:
+    """A message is `caught` if, had it been posted in another channel, it would be nudged to its own."""
+    is_right = np.array([verdict.best for verdict in verdicts]) == homes
+    false_nudges, caught = [], []
+    for (best, nudged), home in zip(verdicts, homes.tolist(), strict=True):
+        elsewhere = ~is_catch_all & (np.arange(len(is_catch_all)) != home)
+        if nudged is not None and not is_catch_all[home] and elsewhere.any():
+            false_nudges.append(bool(nudged[home] and best != home and not is_catch_all[best]))
+            caught.append(float(nudged[elsewhere].mean()) * (best == home))
+
+    def mean_recall(drawn: Ints) -> float:
+        sizes, hits = np.bincount(homes[drawn]), np.bincount(homes[drawn], is_right[drawn])
+        return float((hits[sizes > 0] / sizes[sizes > 0]).mean())
+
+    others = means({"accuracy": is_right.tolist(), "false nudges": false_nudges, "caught": caught}, seed)
+    return {"balanced accuracy": bootstrap(mean_recall, len(homes), seed), **others}
+
+
+def _confusion(verdicts: Sequence[_Verdict], homes: Ints, size: int) -> list[list[int]]:
+    counts = np.zeros((size, size), int)
+    np.add.at(counts, (homes, [verdict.best for verdict in verdicts]), 1)
+    return [row.tolist() for row in counts]
