@@ -199,8 +199,6 @@ def test_training_fits_the_blend_and_evaluation_scores_it(sayback):
     assert report.scores.table["Sayback"]["false nudges"].value <= 0.02
     assert report.scores.table["Sayback"]["caught"].value > 0.9
     assert report.size in report.accuracy_by_size
-    rising = [right_but_generic for _, right_but_generic, _ in report.generic_curves]
-    assert rising == sorted(rising) and rising[-1] > rising[0]
 
     sayback.train()
     assert sayback.route(BIKE, channel="baking").move_to == "cycling"

@@ -15,7 +15,7 @@ _ALWAYS_KEPT = 30_000
 
 
 def read_word_vectors(path: Path, history: History) -> Lexicon:
-    """The vectors of the file's commonest words and of those that the history uses, whatever their letter case."""
+    """The vectors of the file's commonest words and of those that the history uses, in lower case."""
     try:
         from gensim.models import KeyedVectors
         from gensim.utils import open as open_compressed
