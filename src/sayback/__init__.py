@@ -8,6 +8,7 @@ with Sayback("my-home") as sayback:
 ```
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -60,6 +61,9 @@ if TYPE_CHECKING:
     from sayback.store import Source as Source
     from sayback.store import Unavailable as Unavailable
     from sayback.training.options import TrainOptions as TrainOptions
+
+# ONNX Runtime otherwise reports its use to Microsoft. This must be set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that `sayback --help` need not load NumPy.
 _MODULES = {

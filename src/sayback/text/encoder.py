@@ -21,6 +21,7 @@ _REMEMBERED = 4_096
 
 def open_graph(graph: Path | bytes) -> onnxruntime.InferenceSession:
     """A session on the calling thread alone: these graphs are too small to gain from a pool."""
+    onnxruntime.disable_telemetry_events()  # In case the calling program imported it before we could ask.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
