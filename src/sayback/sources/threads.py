@@ -47,6 +47,11 @@ class Threads:
 
     def link(self, id_: str, ancestors: Sequence[str], *, topic: str | None, is_reply: bool) -> None:
         """`ancestors` come oldest first. A `topic` is a subject among one set of people."""
+        # Its replies may have come first, and been filed under its name.
+        self._db.execute(
+            "insert or ignore into placed select ?, channel from channels where channel = ?",
+            (id_, PREFIX + digest(id_)),
+        )
         if ancestors:
             rows = [(each, ancestors[0]) for each in (id_, *ancestors[1:])]
             self._db.executemany("insert or ignore into links values (?, ?)", rows)
@@ -72,6 +77,7 @@ class Threads:
     def place(self, id_: str, ancestors: Sequence[str]) -> str:
         channel = self._channel_of(id_) or self._nearest_channel(id_, ancestors)
         self._db.execute("insert or ignore into placed values (?, ?)", (id_, channel))
+        self._db.execute("insert or ignore into channels values (?)", (channel,))
         return channel
 
     def distinct_id(self, id_: str, time: object, text: str) -> str:
@@ -87,8 +93,6 @@ class Threads:
         return (
             next(filter(None, map(self._channel_of, (*ancestors[-1:], root))), None)
             or self._one("select channel from joined where root = ?", root)
-            # Its replies came first, and were filed under its name.
-            or self._one("select channel from channels where channel = ?", PREFIX + digest(id_))
             or PREFIX + digest(root)
         )
 

@@ -1,5 +1,6 @@
 """Mail: mbox files, Maildirs and .eml files."""
 
+import re
 from collections.abc import Sequence
 
 from sayback.errors import SaybackError
@@ -15,6 +16,11 @@ DESCRIPTION = "mail (mbox, Maildir, .eml)"
 
 _OUTLOOK_STORE = b"!BDN"
 _OUTLOOK_MESSAGE = b"\xd0\xcf\x11\xe0"
+# The indexes and notes that mail programs keep beside their mail, and a Maildir's unfinished deliveries.
+_SIDE_FILE = re.compile(
+    r"(?:^|/)(?:dovecot[^/]*|courierimap[^/]*|maildirfolder|maildirsize|subscriptions|[^/]+\.msf|Info\.plist"
+    r"|table_of_contents|msgFilterRules\.dat|popstate\.dat|archive_browser\.html|tmp/\d+\.[^/]+)$"
+)
 _CONVERT = {
     ".pst": "Convert it to mbox with libpst (`readpst -r -o mail FILE`) and import the folder",
     ".msg": "Save the mail as .eml (Outlook on the web does, and so does `msgconvert FILE`) and import that",
@@ -26,7 +32,7 @@ def recognise(files: Sequence[File], options: ReadOptions) -> Mailbox | None:
     boxes: list[Box] = []
     refusal = None
     for file in files:
-        head = file.head()
+        head = file.head(2**14)
         if box := box_of(file, head):
             boxes.append(box)
         elif kind := _outlook_kind(file, head):
@@ -36,7 +42,8 @@ def recognise(files: Sequence[File], options: ReadOptions) -> Mailbox | None:
             )
     if refusal and not boxes:
         raise refusal
-    return Mailbox(boxes, options) if boxes else None
+    side_files = [file for file in files if _SIDE_FILE.search(str(file.path))]
+    return Mailbox(boxes, side_files, options) if boxes else None
 
 
 def _outlook_kind(file: File, head: bytes) -> str | None:

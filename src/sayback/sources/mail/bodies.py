@@ -19,7 +19,11 @@ _ESCAPED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
 _TIGHT_QUOTE = re.compile(rb">(?!>*From )[^\s>]")
 _SOFT_BREAK = re.compile(rb"=[ \t]+(?=\r?\n)")
 _BASE64_END = re.compile(rb"=[ \t]*\r?\n(?![=\r\n])|\n(?:--|__)")
-_SEE_THE_HTML = re.compile(r".{0,200}\bHTML\b.{0,200}", re.DOTALL)
+_SEE_THE_HTML = re.compile(
+    r"(?=.{0,300}\Z)(?=.*\bHTML\b)(?=.*\b(?:e-?mail|mail|message)\b)"
+    r".*\b(?:view|display|support|client|reader|format)[^?]*",
+    re.DOTALL | re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,6 @@ import binascii
 import re
 from collections.abc import KeysView
 from email.message import Message as Parameters
-from email.utils import getaddresses
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,6 +24,10 @@ _HIDDEN = re.compile(
     r"(?:^|(?<=[<, ]))([^\s<>(),\"@]{1,64}) (?:at|en|em|@) ([\w-]+(?:\.[\w-]+)+)(?=>|,| \(|$)"
 )
 _ARCHIVE_SENDER = re.compile(r"([^\s<>(),\"]+@[^\s<>(),\"]+) \((.*)\)")
+_QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.){0,400}+"|\([^()]{0,400}+\)')
+# Outlook separates them with semicolons.
+_MAILBOX = re.compile(rf"(?:{_QUOTED_OR_COMMENT.pattern}|[^,;])++")
+_ADDRESS = re.compile(r"(?<![^\s:<>()'])[^\s:<>()@]{1,200}@[^\s:<>()@]{1,255}")
 _NAMED_SENDER = re.compile(r"([^<>]*)<([^\s<>]+@[^\s<>]+)>")
 
 
@@ -77,7 +80,7 @@ class Headers:
 
     def sender(self, name: str = "from") -> Address | None:
         """Names are often left unquoted, though they hold commas or brackets."""
-        value = _revealed(self.raw(name))
+        value = _revealed(self.raw(name)[:_LONGEST_ID])
         if "@" not in value:
             value = _revealed(_decoded(value))
         if found := _ARCHIVE_SENDER.fullmatch(value):
@@ -138,12 +141,14 @@ def _revealed(value: str) -> str:
     return _HIDDEN.sub(r"\1@\2", value)
 
 
-@lru_cache(maxsize=256)
 def _addresses(value: str) -> list[Address]:
-    # Outlook separates with semicolons. Each piece is read alone, so that one bad address spoils no other.
-    pieces = re.findall(r'(?:"[^"]{0,400}"|\([^()]{0,400}\)|[^,;])+', value)
-    pairs = (pair for piece in pieces for pair in getaddresses([piece[-500:].rpartition(": ")[2]]))
-    return [_address(name, address) for name, address in pairs if "@" in address.strip("@")]
+    """The standard library's parser drops a whole list for one fault, and overflows on nested comments."""
+    found = []
+    for piece in _MAILBOX.findall(value):
+        bare = _QUOTED_OR_COMMENT.sub(" ", piece)
+        if addresses := _ADDRESS.findall(bare.rpartition("<")[2]):
+            found.append(_address(piece.rpartition("<")[0], addresses[0]))
+    return found
 
 
 def _address(name: str, address: str) -> Address:

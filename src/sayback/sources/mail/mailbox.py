@@ -41,15 +41,16 @@ Reactions = dict[str, dict[str, tuple[str, ...]]]
 @dataclass(frozen=True, slots=True)
 class Mailbox:
     boxes: Sequence[Box]
+    side_files: Sequence[File]
     options: ReadOptions
 
     @property
     def format(self) -> str:
-        return f"mail ({', '.join(dict.fromkeys(box.kind for box in self.boxes))})"
+        return " and ".join(dict.fromkeys(box.kind for box in self.boxes)) + " mail"
 
     @property
     def files(self) -> list[File]:
-        return [box.file for box in self.boxes]
+        return [*(box.file for box in self.boxes), *self.side_files]
 
     @property
     def _threads(self) -> Threads:
@@ -78,7 +79,7 @@ class Mailbox:
                 yield Note(_LIKE_AN_ARCHIVE)
 
     def _mails(self, progress: Progress, step: str) -> Iterator[tuple[File, Raw, Headers]]:
-        with progress.step(step, sum(file.size for file in self.files)) as advance:
+        with progress.step(step, sum(box.file.size for box in self.boxes)) as advance:
             for box in self.boxes:
                 for raw in box.mails(advance):
                     yield box.file, raw, Headers(raw.content)

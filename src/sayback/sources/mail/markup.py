@@ -25,8 +25,12 @@ class _Role(Enum):
     TEXT = auto()
     UNSEEN = auto()
     QUOTED = auto()
+    ATTRIBUTION = auto()
     SIGNATURE = auto()
     VERBATIM = auto()
+
+
+_SET_APART = (_Role.QUOTED, _Role.ATTRIBUTION, _Role.SIGNATURE)
 
 
 def text_of_html(html: str) -> str:
@@ -34,7 +38,7 @@ def text_of_html(html: str) -> str:
     if not html.strip():
         return ""
     writer = _Writer()
-    parser = etree.HTMLParser(target=writer, encoding="utf-8", huge_tree=True, no_network=True)  # type: ignore[call-overload]
+    parser = etree.HTMLParser(target=writer, encoding="utf-8", huge_tree=True, no_network=True)  # type: ignore[arg-type]
     parser.feed(html.encode("utf-8", "replace"))
     return str(parser.close())
 
@@ -52,9 +56,11 @@ class _Writer:
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         names = f"{attributes.get('class', '')} {attributes.get('id', '')}"
         role = _role(tag, names, attributes.get("style", ""))
+        if role == _Role.QUOTED:
+            self._drop_attribution()
         if tag == "br":
             self._end_line(even_if_empty=True)
-        elif role in (_Role.QUOTED, _Role.SIGNATURE):
+        elif role in _SET_APART:
             self._end_line()
         self._break_at(tag)
         self._is_over |= bool(_HISTORY.search(names)) and not self._within[_Role.QUOTED]
@@ -64,7 +70,7 @@ class _Writer:
 
     def end(self, tag: str) -> None:
         role = self._open.pop()
-        if role in (_Role.QUOTED, _Role.SIGNATURE):
+        if role in _SET_APART:
             self._end_line()
         self._break_at(tag)
         self._within[role] -= 1
@@ -85,6 +91,11 @@ class _Writer:
         kept = [(role, line) for role, line in self._lines if role != _Role.SIGNATURE or not has_text]
         return "\n".join(f"> {line}" if role == _Role.QUOTED else line for role, line in kept)
 
+    def _drop_attribution(self) -> None:
+        """Only above a quotation: Gmail gives the same class to the headers of a forwarded mail."""
+        while self._lines and self._lines[-1][0] == _Role.ATTRIBUTION:
+            self._lines.pop()
+
     def _break_at(self, tag: str) -> None:
         if tag in _LINES or tag in _PARAGRAPHS:
             self._end_line()
@@ -99,7 +110,7 @@ class _Writer:
         if line == "-":  # A list's bullet waits for its text.
             self._line.append("- ")
         elif line or even_if_empty:
-            role = next((each for each in (_Role.QUOTED, _Role.SIGNATURE) if self._within[each]), _Role.TEXT)
+            role = next((each for each in _SET_APART if self._within[each]), _Role.TEXT)
             self._lines.append((role, line))
 
 
@@ -110,6 +121,8 @@ def _role(tag: str, names: str, style: str) -> _Role:
         names
     ):
         return _Role.QUOTED
+    if "gmail_attr" in names:
+        return _Role.ATTRIBUTION
     if _SIGNATURE.search(names):
         return _Role.SIGNATURE
     return _Role.VERBATIM if tag == "pre" else _Role.TEXT

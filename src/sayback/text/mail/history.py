@@ -22,15 +22,16 @@ _DATE = (
     r"|\b%months%\w{0,6}\.? \d\d?(?!\d)"
 )
 _WROTE = r"(?<!\w)%wrote%(?!\w)|%wrote_unspaced%"
-_OPENING = r"[\W_]*(?:%on%(?!\w)|\d|\w{2,12}\.?,? \d)"
+_OPENING = r"[\W_]*+(?:%on%(?!\w)|\d|\w{2,12}\.?,? \d)"
 _GLUED = r"(?<=[.!?)])\s*(?=(?-i:On|Am|Le|El|Em|Op|Il) [^.!?]{0,14}\d)"
 # "Mara Voss wrote:" and "Quoting Mara Voss:", but not "As the landlord wrote:".
 _NAME = r"(?!(?:I|He|She|We|They|You|As|It|The) )(?-i:[^\Wa-z])\S*(?: (?-i:[^\sa-z]\S*|de|van|von|der|la))*"
 _BARE_ATTRIBUTION = rf"[\W_]*(?:{_NAME} (?:a )?%wrote%|(?:quoting|zitat von|citando) .*) ?:"
 _ADDRESS_WROTE = rf"{_NAME} ?<.{{3,200}}> (?:a )?%wrote% ?:"
-_SEPARATOR = r"[-_=*—\s]*[-_=*—]{2}\s*%separators%\s*[-_=*—]{2}[-_=*—\s]*(.*)|%separators% ?[:：]"
-_LABEL = r"[\s*]*(?:(?P<from>%from%)|(?P<date>%date%)|(?P<to>%to%)|(?P<subject>%subject%))[\s*?]{0,3}[:：]"
-_ANY_LABEL = re.compile(r"[\s*]*\w[\w -]{0,24}[\s*]{0,3}[:：]")
+_OWN_REPORT = r"\b(?-i:I|we|you|he|she|they) (?:wrote|said)|\b(?:wrote|said) (?:to|that|this|the|about)\b"
+_SEPARATOR = r"[-_=*—]{2}[-_=*—\s]*+%separators%\s*[-_=*—]{2}.*|%separators% ?[:：]"
+_LABEL = r"[\s*]*+(?:(?P<from>%from%)|(?P<date>%date%)|(?P<to>%to%)|(?P<subject>%subject%))[\s*?]{0,3}[:：]"
+_ANY_LABEL = re.compile(r"[\s*]*+\w[\w -]{0,24}[\s*]{0,3}[:：]")
 _NAMED_ADDRESS = re.compile(r"\w\W{0,3}(?:<|\[mailto:)[^<>]{1,200}@")
 _SCRUBBED = re.compile(r"-+ next part -+|An? [\w -]{1,60} was scrubbed\.\.\.|-----BEGIN PGP SIGNATURE-----")
 
@@ -75,7 +76,8 @@ def has_history(lines: Sequence[str]) -> bool:
 
 def header_lines(lines: Sequence[str], start: int) -> int:
     """How many lines a block of From, Date, To and Subject takes, if one begins at `start`."""
-    if not _ANY_LABEL.match(lines[start][:LONGEST_LINE]):
+    first = lines[start][:LONGEST_LINE]
+    if not _ANY_LABEL.match(first) or not (pattern(_LABEL).match(first) or _NAMED_ADDRESS.search(first)):
         return 0
     values: dict[str | None, str] = {}
     labelled: list[int] = []
@@ -83,19 +85,23 @@ def header_lines(lines: Sequence[str], start: int) -> int:
         line = lines[at][:LONGEST_LINE]
         known = pattern(_LABEL).match(line)
         if known or _ANY_LABEL.match(line):
-            if "subject" in values and not lines[at - 1].strip() and not known:
+            is_body = "subject" in values and not lines[at - 1].strip() and not known
+            if is_body or (labelled and line == lines[labelled[-1]]):
                 break
             values.setdefault(known.lastgroup if known else None, line)
             labelled.append(at)
         elif at - labelled[-1] > (1 if not lines[at - 1].strip() else 5):
             break  # Long lists of recipients are wrapped, and some programs space the lines out.
     has_address = bool(ADDRESS.search(values.get("from", "")))
-    if "from" in values and pattern(_LABEL).match(lines[start][:LONGEST_LINE]):
+    if "from" in values and pattern(_LABEL).match(first):
         # An itinerary has From, To and Date too, and a memo From, To and Subject.
         is_header = has_address + ("date" in values) + ("subject" in values) >= 2
     else:  # In a language that is not listed, its shape gives it away.
-        first, second = (*(lines[at][:LONGEST_LINE] for at in labelled), "")[:2]
-        is_header = len(labelled) >= 4 and bool(_NAMED_ADDRESS.search(first)) and _is_moment(second)
+        is_header = (
+            len(labelled) >= 4
+            and bool(_NAMED_ADDRESS.search(first))
+            and _is_moment(lines[labelled[1]][:LONGEST_LINE])
+        )
     return labelled[-1] + 1 - start if is_header else 0
 
 
@@ -128,6 +134,7 @@ def _heading(lines: Sequence[str], quoted: Sequence[bool], at: int) -> range | N
     if pattern(_SEPARATOR).fullmatch(line):
         below = next((n for n in range(at + 1, min(at + 4, len(lines))) if lines[n].strip()), at)
         count = 0 if quoted[below] else header_lines(lines, below)
+        count = count or bool(not quoted[below] and pattern(_LABEL).match(lines[below][:LONGEST_LINE]))
         return range(at, below + count if count else at + 1)
     count = header_lines(lines, at)
     return range(at, at + count) if count else None
@@ -149,7 +156,7 @@ def _attribution(lines: Sequence[str], quoted: Sequence[bool], end: int) -> rang
             break
         joined = f"{line} {joined}".strip()
         is_opening = pattern(_OPENING).match(joined) is not None
-        if start < end and len(line) < _FULL_LINE and not is_opening:
+        if start < end and len(line) < _FULL_LINE and not is_opening and not _NAMED_ADDRESS.search(line):
             continue
         if _attributes(joined, is_opening=is_opening, introduces=introduces):
             return range(start - _is_broken_opening(lines, quoted, start, is_opening), end + 1)
@@ -169,7 +176,9 @@ def _attributes(text: str, *, is_opening: bool, introduces: bool) -> bool:
     wrote, address, clock = (bool(each.search(text)) for each in (pattern(_WROTE), ADDRESS, _CLOCK))
     if introduces:
         return wrote or (address and (clock or is_opening)) or (clock and text[0].isdigit())
-    return (wrote and (address or (clock and is_opening))) or (clock and text.endswith((">:", ">：")))
+    if address:
+        return (wrote and not pattern(_OWN_REPORT).search(text)) or (clock and text.endswith((">:", ">：")))
+    return wrote and clock and is_opening and not pattern(_OWN_REPORT).search(text)
 
 
 def _is_broken_opening(lines: Sequence[str], quoted: Sequence[bool], start: int, is_opening: bool) -> bool:
@@ -177,6 +186,8 @@ def _is_broken_opening(lines: Sequence[str], quoted: Sequence[bool], start: int,
     above = lines[start - 1].strip() if start and not quoted[start - 1] else ""
     if not above or (is_opening and not lines[start].lstrip()[0].isdigit()):
         return False
+    if len(above) <= LONGEST_LINE and _NAMED_ADDRESS.search(above) and pattern(_WROTE).search(above):
+        return True
     return pattern(r"%on%(?: (?:\w{2,10}[.,]{0,2} ){0,3}\d.{0,40}(?<![.!?]))?").fullmatch(above) is not None
 
 

@@ -14,7 +14,7 @@ _NOTICE_LINES = 80
 _NOTICE_WORDS = 15
 
 _PHONE_FOOTER = (
-    r"[\W_]*(?:(?P<sent>%sent_from%)[ -]?)?%devices%(?:[ ,™®-]*(?:%devices%|%device_words%)){0,10}"
+    r"[\W_]*+(?:(?P<sent>%sent_from%)[ -]?)?%devices%(?:[ ,™®-]*(?:%devices%|%device_words%)){0,10}"
     r"[ ™®-]*(?P<after>%sent_after%)?[\W_]*?(?:(?:so |please |kindly )*%excuses%.{0,60})?"
 )
 _LINK = re.compile(r"\s*[<(]?https?://\S+")
@@ -33,19 +33,24 @@ def has_footer(lines: Sequence[str]) -> bool:
     return "-- " in lines or _is_phone_footer(last)
 
 
-def without_footers(lines: Sequence[str]) -> list[str]:
+def without_ending(lines: Sequence[str], sender: str, *, is_first: bool) -> list[str]:
+    """A mail's first passage starts with something that its sender said. A later one may be all ending."""
+    return _without_signature(_without_footers(lines, is_first), sender, is_first)
+
+
+def _without_footers(lines: Sequence[str], is_first: bool) -> list[str]:
     kept = _trimmed(lines)
     filled = _filled(kept)
     start = next((at for at in filled[-_FOOTER_LINES:] if _starts_footer(kept, at)), len(kept))
     kept = _trimmed(kept[:start])
-    return _trimmed(kept[: _notice_start(kept)])
+    return _trimmed(kept[: _notice_start(kept, is_first)])
 
 
-def without_signature(lines: Sequence[str], sender: str) -> list[str]:
+def _without_signature(lines: Sequence[str], sender: str, is_first: bool) -> list[str]:
     kept = _without_phone_footer(lines)
     start = _delimited_start(kept)
     kept = _without_phone_footer(kept[:start])
-    start = _contact_start(kept, sender)
+    start = _contact_start(kept, sender, is_first)
     postscript = next((at for at in range(start, len(kept)) if _POSTSCRIPT.match(kept[at])), len(kept))
     return _trimmed([*_trimmed(kept[:start]), "", *kept[postscript:]]) if start < len(kept) else kept
 
@@ -67,23 +72,23 @@ def _starts_footer(lines: Sequence[str], at: int) -> bool:
     is_ruled_off = RULE.fullmatch(above) is not None
     if _LIST_NAME.fullmatch(line):
         return is_ruled_off or any(ADDRESS.search(below) for below in lines[at + 1 : at + 2])
-    if not pattern(r"[\W_]*%footers%").match(line):
+    if not pattern(r"[\W_]*+%footers%").match(line):
         return False
     # A person may well explain how to unsubscribe.
     return is_ruled_off or (not above and not line.lower().startswith("to unsubscribe"))
 
 
-def _notice_start(lines: Sequence[str]) -> int:
-    """Where the legal notices at the end begin. A mail's first paragraph is never one."""
+def _notice_start(lines: Sequence[str], is_first: bool) -> int:
+    """Where the legal notices at the end begin."""
     filled = _filled(lines)
-    starts = [at for at in filled[1:][-_NOTICE_LINES:] if _starts_paragraph(lines, at)]
+    starts = [at for at in filled[is_first:][-_NOTICE_LINES:] if _starts_paragraph(lines, at)]
     found = end = len(lines)
     spared = 0
     for start in reversed(starts):
         paragraph = " ".join(" ".join(lines[start:end])[:3_000].split())
         if _is_notice(paragraph):
             found, spared = start, 0
-        elif found < len(lines) and pattern(r"[\W_]*(?:\w+ )?(?:disclaimer|notice)[\W_]*").fullmatch(
+        elif found < len(lines) and pattern(r"[\W_]*+(?:\w+ )?(?:disclaimer|notice)[\W_]*").fullmatch(
             paragraph
         ):
             found = start
@@ -94,7 +99,7 @@ def _notice_start(lines: Sequence[str]) -> int:
 
 
 def _starts_paragraph(lines: Sequence[str], at: int) -> bool:
-    above = lines[at - 1].strip()
+    above = lines[at - 1].strip() if at else ""
     return not RULE.fullmatch(lines[at]) and (not above or RULE.fullmatch(above) is not None)
 
 
@@ -142,14 +147,14 @@ def _delimited_start(lines: Sequence[str]) -> int:
     return len(lines)
 
 
-def _contact_start(lines: Sequence[str], sender: str) -> int:
+def _contact_start(lines: Sequence[str], sender: str, is_first: bool) -> int:
     """Where an unmarked block of job title, workplace and contact details begins, under the sender's name."""
     filled = _filled(lines)
     names = {word.lower() for word in _WORD.findall(sender)}
-    for place in range(max(len(filled) - _SIGNATURE_LINES, 1), len(filled) - 1):
-        at, above = filled[place], lines[filled[place - 1]].strip()[:LONGEST_LINE]
+    for place in range(max(len(filled) - _SIGNATURE_LINES, is_first), len(filled) - 1):
+        at, above = filled[place], lines[filled[place - 1]].strip()[:LONGEST_LINE] if place else ""
         is_signed = pattern(r"%sign_offs%(?: ?/.{1,40})?[\s,.!]*").fullmatch(above) is not None
-        is_apart = filled[place - 1] < at - 1 or RULE.fullmatch(above) is not None
+        is_apart = not place or filled[place - 1] < at - 1 or RULE.fullmatch(above) is not None
         if not (_is_name(lines[at], None) if is_signed else is_apart and _is_name(lines[at], names)):
             continue
         block = [lines[below][:LONGEST_LINE] for below in filled[place + 1 :]]
@@ -162,7 +167,7 @@ def _contact_start(lines: Sequence[str], sender: str) -> int:
 
 
 def _is_name(line: str, known: set[str] | None) -> bool:
-    words = [word for word in _WORD.findall(line[:LONGEST_LINE]) if word.lower() not in _TITLES]
+    words: list[str] = [word for word in _WORD.findall(line[:LONGEST_LINE]) if word.lower() not in _TITLES]
     if not 0 < len(words) <= 5 or line.rstrip().endswith((":", "?", ",")):
         return False
     if known is None:
