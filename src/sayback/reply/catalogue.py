@@ -16,6 +16,7 @@ from sayback.reply.review import Decisions
 from sayback.reply.starter.bank import load_bank
 from sayback.reply.wording import first_clause
 from sayback.text.canonical import canonical, is_negated
+from sayback.text.manners import is_chatty
 
 # What a wording is worth, in uses, before anyone has written it.
 _DEFAULT_WORDING = 0.3
@@ -101,6 +102,19 @@ class Catalogue:
             formal=np.array([response.formal for response in responses]),
         )
 
+    @cached_property
+    def chatty(self) -> Bools:
+        return np.array([is_chatty(response.phrase) for response in self.responses])
+
+    @cached_property
+    def well_written(self) -> Bools:
+        """The starter bank's wordings that are whole sentences."""
+        return np.array([r.stock is not None and (r.formal or r.text[0].isupper()) for r in self.responses])
+
+    @cached_property
+    def about_links(self) -> Bools:
+        return np.array(["link" in response.phrase for response in self.responses])
+
     def _labelled(self, phrase: str) -> Response:
         """Until training, a new phrase takes its form's intent, or else its first clause's polarity."""
         form = canonical(phrase)
@@ -122,5 +136,6 @@ class Catalogue:
         self._changed()
 
     def _changed(self) -> None:
-        self.__dict__.pop("columns", None)
+        for derived in ("columns", "chatty", "well_written", "about_links"):
+            self.__dict__.pop(derived, None)
         self._speaking.clear()

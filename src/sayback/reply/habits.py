@@ -32,6 +32,7 @@ class Column(IntEnum):
     LANGUAGE = 8
     WITNESS = 9
     PROMPT = 10
+    IS_MAIL = 11
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,6 +47,7 @@ class Use:
     # None for a tap or a reaction, which prove nothing about who has read the words.
     witness: Witness | None = None
     prompt: int = NOBODY
+    is_mail: bool = False
 
 
 class Uses:
@@ -119,7 +121,7 @@ class Habits:
         phrase = self._phrases.add(use.wording.phrase)
         strings = (use.wording.text, use.author, use.recipient, use.channel, use.language)
         row = [use.time, _fingerprint(use.channel, use.message), use.wording.kind, phrase]
-        row += [*map(self._strings.add, strings), self._witness_number(use.witness), use.prompt]
+        row += [*map(self._strings.add, strings), self._witness_number(use.witness), use.prompt, use.is_mail]
         if self._size == self._table.shape[1]:
             self._table = np.pad(self._table, ((0, 0), (0, self._size + 256)))
         at = int(np.searchsorted(self._table[Column.TIME, : self._size], use.time, side="right"))
@@ -188,7 +190,9 @@ class Habits:
     def load(cls, folder: Path) -> Self:
         arrays, facts = load_part(folder, "habits")
         habits = cls()
-        habits._table, habits._size = arrays["table"].copy(), arrays["table"].shape[1]
+        columns, habits._size = arrays["table"].shape
+        # Models that were trained before a column was added have zeros in it.
+        habits._table = np.pad(arrays["table"], ((0, len(Column) - columns), (0, 0)))
         habits._phrases, habits._strings = _Numbering(facts["phrases"]), _Numbering(facts["strings"])
         for channel, author, audience, public in facts["witnesses"]:
             readers = None if audience is None else tuple(audience)

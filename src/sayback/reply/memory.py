@@ -32,7 +32,7 @@ from sayback.social.pairs import Exchange
 from sayback.social.people import Neighbours
 from sayback.social.places import Place, place_of
 from sayback.text.language import detect_language
-from sayback.text.prepare import prepare
+from sayback.text.prepare import prepare_turn
 
 _NOWHERE: Place = ("", "", "")
 _LANGUAGE_EVIDENCE = 3
@@ -128,7 +128,7 @@ class Memory:
 
     def _learn_wordings(self, exchange: Exchange, wordings: list[Wording], at: int) -> None:
         message, parent = exchange.message, exchange.parent
-        texts = [prepare(turn.text) for turn in (*exchange.context[-2:], message)]
+        texts = [prepare_turn(turn) for turn in (*exchange.context[-2:], message)]
         if detected := detect_language(texts):
             for scope in ("", message.channel):
                 self.languages.setdefault(scope, Counter())[detected] += 1
@@ -144,6 +144,7 @@ class Memory:
                 language=detected or self._usual_language(message.channel),
                 witness=Witness.of(message),
                 prompt=prompt,
+                is_mail=message.subject is not None,
             )
             self.habits.add(use)
 
@@ -166,7 +167,7 @@ class Memory:
         own, theirs = [Count.MESSAGES], [Count.ANSWERED]
         if parent:
             own.append(Count.REPLIES)
-            if is_short(prepare(message.text)):
+            if is_short(prepare_turn(message)):
                 own.append(Count.SHORT_REPLIES)
                 theirs.append(Count.ANSWERED_BRIEFLY)
             if any(wording.kind == Kind.REPLY and wording.phrase in stock_phrases() for wording in wordings):

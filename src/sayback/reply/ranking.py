@@ -7,6 +7,7 @@ import numpy as np
 
 from sayback.arrays import Bools, Floats, Ints, softmax
 from sayback.reply.catalogue import Catalogue
+from sayback.reply.etiquette import YES_OR_NO, fit_to_answer, fit_to_share
 from sayback.reply.matcher import matcher_numbers
 from sayback.reply.memory import Memory
 from sayback.reply.models import Models
@@ -23,7 +24,6 @@ _BEAM = 16
 _FOUND = 5
 _RESTRICTED_BEAM = 4
 DECISION = 0.5
-_YES_OR_NO = ("yes", "no", "yes-please", "no-thanks")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -110,11 +110,15 @@ class Ranker:
 
     def _suitable(self, question: Question, evidence: Evidence, profanity: bool) -> Bools:
         columns = self._catalogue.columns
-        theirs = np.where(columns.personal, evidence.written_to, evidence.written | columns.shared)
+        shared, allowed = columns.shared, columns.allowed
+        if question.scene.is_mail:
+            shared = shared & fit_to_share(question, self._catalogue, self._memory.habits)
+            allowed = allowed & fit_to_answer(question, self._catalogue)
+        theirs = np.where(columns.personal, evidence.written_to, evidence.written | shared)
         clean = ~columns.profane | profanity
-        suitable: Bools = columns.allowed & theirs & clean & self._catalogue.speaking(question.language)
+        suitable: Bools = allowed & theirs & clean & self._catalogue.speaking(question.language)
         if question.scene.is_open_question:
-            suitable &= ~np.isin(columns.intents, [columns.intent_names.index(name) for name in _YES_OR_NO])
+            suitable &= ~np.isin(columns.intents, [columns.intent_names.index(name) for name in YES_OR_NO])
         return suitable
 
     def _best(self, question: Question, order: Ints, count: int) -> list[int]:

@@ -205,9 +205,7 @@ class Replier:
 
     def _written(self, question: Question, choice: Choice, kind: Kind) -> list[Suggestion]:
         where = self.memory.privacy.joined(question.user, question.scene.channel)
-        voice = Voice(
-            self.memory, question.user, question.recipient, where, formal=bool(question.scene.subject)
-        )
+        voice = Voice(self.memory, question.user, question.recipient, where, is_mail=question.scene.is_mail)
         return [
             Suggestion(
                 voice.write(self.catalogue.responses[row], kind),

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
-from sayback.message import Turn
+from sayback.message import MAX_NAME, Turn
+from sayback.reply.point import point_of
 from sayback.social.pairs import CONTEXT_TURNS
-from sayback.text.prepare import mentioned, prepare
+from sayback.text.mail.subjects import bare_subject, is_reply_subject
+from sayback.text.prepare import is_pasted_mail, mentioned, prepare
 from sayback.text.tokens import CODE, LINK, tokens, words
 
 BUCKETS = 2**16
@@ -33,11 +35,15 @@ class Scene:
     turns: tuple[Turn, ...]
     texts: tuple[str, ...]
     channel: str | None
+    is_mail: bool = False
 
     @classmethod
     def of(cls, turns: Sequence[Turn], channel: str | None) -> Self:
         kept = tuple(turns[-CONTEXT_TURNS:])
-        return cls(kept, tuple(prepare(turn.text) for turn in kept), channel)
+        is_mail = any(turn.subject is not None for turn in turns) or is_pasted_mail(
+            kept[-1].text if kept else ""
+        )
+        return cls(kept, tuple(prepare(turn.text, is_mail=is_mail) for turn in kept), channel, is_mail)
 
     @property
     def sender(self) -> str | None:
@@ -45,7 +51,15 @@ class Scene:
 
     @property
     def subject(self) -> str:
-        return next((prepare(turn.subject) for turn in reversed(self.turns) if turn.subject), "")
+        return prepare(bare_subject(self._stated_subject))
+
+    @property
+    def _stated_subject(self) -> str:
+        return next((turn.subject[:MAX_NAME] for turn in reversed(self.turns) if turn.subject), "")
+
+    @property
+    def is_first_mail(self) -> bool:
+        return len(self.turns) == 1 and not is_reply_subject(self._stated_subject)
 
     @property
     def run(self) -> tuple[str, ...]:
@@ -59,6 +73,8 @@ class Scene:
     def focus(self) -> str:
         """The text to answer: the last turn, with the one before if the last is only an afterthought."""
         *earlier, last = self.run
+        if self.is_mail and any(map(str.isalnum, last)):
+            return point_of(last, self.subject if self.is_first_mail else "")
         said = [word for word in words(last[:200]) if not word.startswith("{")]
         if earlier and (not said or (len(said) <= _AFTERTHOUGHT_WORDS and "?" in earlier[-1][-12:])):
             return f"{earlier[-1]} {last}"
@@ -74,7 +90,7 @@ class Scene:
     @property
     def is_open_question(self) -> bool:
         """Whether the last turn asks only what, when, how and the like, to which "yes" is no answer."""
-        asked = _QUESTION.findall(self.texts[-1][-300:])
+        asked = _QUESTION.findall((self.focus if self.is_mail else self.texts[-1])[-300:])
         return bool(asked) and all(map(_OPEN.match, asked))
 
     def bags(self) -> list[list[int]]:

@@ -68,6 +68,8 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
     is_own = latest[Column.AUTHOR] == habits.number(question.user)
     own_recalled = habits.count(latest[Column.PHRASE], columns.phrases, likeness * is_own)
     written = own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
+    if question.scene.is_mail:
+        written = written.where(Column.IS_MAIL, True)
     written_to = written.where(Column.RECIPIENT, recipient)
     ever_written = habits.count(written[Column.PHRASE], columns.phrases) > 0
 
@@ -89,7 +91,7 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
     signals |= _on_screen(question, catalogue)
     is_within = bool(len(own)) or _is_within(question, memory)
     # Mail wants the formal wording, and a stranger the plain one rather than this community's favourite.
-    register = columns.formal if question.scene.subject else columns.plain & (not is_within)
+    register = columns.formal if question.scene.is_mail else columns.plain & (not is_within)
     signals |= {
         "length": columns.lengths,
         "register": register.astype(np.float64),

@@ -96,7 +96,8 @@ def wordings_of(exchange: Exchange, names: Names) -> list[Wording]:
 
 def said_in(exchange: Exchange, names: Names) -> str:
     """The message's prepared text, with a slot for the name of the person whom it answers."""
-    return with_name_slot(exchange.message.text, _addressees(exchange), names)
+    message = exchange.message
+    return with_name_slot(message.text, _addressees(exchange), names, is_mail=message.subject is not None)
 
 
 def reaction_of(name: str) -> Wording | None:
@@ -106,7 +107,7 @@ def reaction_of(name: str) -> Wording | None:
     return Wording(Kind.REACTION, emoji, plain.removesuffix("\ufe0f")) if _EMOJI.fullmatch(plain) else None
 
 
-def with_name_slot(text: str, addressees: Iterable[str], names: Names) -> str:
+def with_name_slot(text: str, addressees: Iterable[str], names: Names, *, is_mail: bool = False) -> str:
     """Prepare a text, and put the slot wherever it names someone that it is written to."""
     own_names: set[str] = set()
 
@@ -121,7 +122,8 @@ def with_name_slot(text: str, addressees: Iterable[str], names: Names) -> str:
         for name in names.of(person):
             if " " in name:
                 text = text.replace(f"@{name}", "@someone")
-    return _LEADING_NAME.sub("", _NAMES_IN_A_ROW.sub(r"\1", _WORD.sub(slot, prepare(text))))
+    slotted = _WORD.sub(slot, prepare(text, is_mail=is_mail))
+    return _LEADING_NAME.sub("", _NAMES_IN_A_ROW.sub(r"\1", slotted))
 
 
 def may_name_someone(text: str) -> bool:

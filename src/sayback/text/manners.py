@@ -1,7 +1,7 @@
 """Judges whether a short reply is fit to offer to people other than its author."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from sayback.text.tokens import tokens, words
@@ -15,6 +15,7 @@ _STRETCH = re.compile(r"([^\W\d])\1{2,}")
 _SPELT = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
 _LAUGH = re.compile(r"a?(?:ha|he){2,4}h?|heh|hah")
 _CONTRACTION = re.compile(r"'(?:s|d|ll|re|ve)$")
+_FINE_IN_MAIL = {"ok", "okay", "etc", "tv", "ah", "oh"}
 # British spellings, as the change that makes each American.
 _BRITISH = (
     ("our", "or"),
@@ -34,6 +35,15 @@ def is_insulting(text: str) -> bool:
 def is_over_familiar(text: str) -> bool:
     """Endearments, kisses, and forms of address that assume a gender or a friendship."""
     return _says("over_familiar", text)
+
+
+@lru_cache(maxsize=2**15)
+def is_chatty(phrase: str) -> bool:
+    """Whether some bare words belong to chat and not to mail: faces, laughter, slang and shorthand."""
+    return any(
+        word in _slang() or not word[0].isalnum() or _LAUGH.fullmatch(word) or _STRETCH.search(word)
+        for word in set(phrase.split()) - _FINE_IN_MAIL
+    )
 
 
 def is_misspelt(text: str, language: str) -> bool:
@@ -64,6 +74,11 @@ def _is_typo(word: str) -> bool:
 @cache
 def _pattern(key: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\S)(?:{'|'.join(read_lists('manners')[key])})(?!\S)")
+
+
+@cache
+def _slang() -> frozenset[str]:
+    return read_words("manners", "chat") | read_words("manners", "casual")
 
 
 @cache

@@ -5,7 +5,10 @@ from functools import lru_cache
 import regex
 from sentencex import segment
 
+from sayback.message import Turn
 from sayback.text.emoji import show_emoji
+from sayback.text.mail import is_whole_mail, newest_text, without_own_headers
+from sayback.text.mail.letter import letter_body
 from sayback.text.secrets import mask_secrets
 from sayback.text.tokens import CODE, LINK, NAME
 
@@ -34,14 +37,23 @@ _SIGN_OFF = regex.compile(
 )
 
 
-def prepare(text: str) -> str:
+def prepare(text: str, *, is_mail: bool = False) -> str:
     """The author's own words, without salutation or sign-off, and with stand-ins for the details."""
-    return _prepare_again(text) if len(text) < _KEPT else _prepare(text)
+    return (_prepare_again if len(text) < _KEPT else _prepare)(text, is_mail)
+
+
+def prepare_turn(turn: Turn) -> str:
+    return prepare(turn.text, is_mail=turn.subject is not None)
+
+
+def is_pasted_mail(text: str) -> bool:
+    """Whether it is a whole mail, though nobody said so."""
+    return "\n" in text and is_whole_mail(_FENCED.sub("", text))
 
 
 def own_words(text: str) -> str:
     """As it was typed, but without quotations, and with stand-ins for code, links and secrets."""
-    return show_emoji(_without_details(text))
+    return show_emoji(_without_details(_newest(text) if is_pasted_mail(text) else text))
 
 
 def sentences(text: str) -> list[str]:
@@ -63,9 +75,16 @@ def _without_details(text: str) -> str:
     return _LINK.sub(LINK, _INLINE_CODE.sub(CODE, text))
 
 
-def _prepare(text: str) -> str:
-    text = _MENTION.sub(f"@{NAME}", _without_details(text))
+def _newest(mail: str) -> str:
+    return newest_text(without_own_headers(mail))
+
+
+def _prepare(text: str, is_mail: bool) -> str:
+    is_mail = is_mail or is_pasted_mail(text)
+    text = _MENTION.sub(f"@{NAME}", _without_details(_newest(text) if is_mail else text))
     text = show_emoji(_ADDRESS.sub("", text))
+    if is_mail:
+        return letter_body(text)
     return _SIGN_OFF.sub("", _SALUTATION.sub("", text)).strip() or text
 
 

@@ -1,0 +1,47 @@
+"""Which replies belong in a mail. The models learn mostly from chat, where more is allowed."""
+
+import numpy as np
+
+from sayback.arrays import Bools
+from sayback.reply.catalogue import Catalogue
+from sayback.reply.habits import Column, Habits
+from sayback.reply.question import Question
+from sayback.text.tokens import LINK
+
+YES_OR_NO = ("yes", "no", "yes-please", "no-thanks")
+# These take the other person to be there at this moment, or would only repeat the salutation.
+_LIVE = (
+    "hello",
+    "good-morning",
+    "bye",
+    "one-moment",
+    "im-here",
+    "almost-there",
+    "hear-you",
+    "cant-hear",
+    "hmm",
+)
+_GRATEFUL = ("thanks", "appreciate", "thanks-for-telling", "cool", "wow")
+_MIGHT_DECIDE = 0.3
+
+
+def fit_to_share(question: Question, catalogue: Catalogue, habits: Habits) -> Bools:
+    """For someone who has never mailed it. The starter bank is English, so other languages draw on chat."""
+    mailed = (
+        habits.count(habits.uses.where(Column.IS_MAIL, True)[Column.PHRASE], catalogue.columns.phrases) > 0
+    )
+    fit: Bools = ~catalogue.chatty & (mailed | catalogue.well_written | (question.language != "en"))
+    return fit
+
+
+def fit_to_answer(question: Question, catalogue: Catalogue) -> Bools:
+    """Few mails get a short reply, so the commonest openers would otherwise be offered for all of them."""
+    scene, columns = question.scene, catalogue.columns
+    focus = scene.focus
+    unfit = list(_LIVE)
+    if "?" not in focus and question.reading.decision < _MIGHT_DECIDE:
+        unfit += YES_OR_NO
+    if focus.endswith("?") and scene.is_first_mail:
+        unfit += _GRATEFUL
+    fit: Bools = ~np.isin(columns.intents, [columns.intent_names.index(name) for name in unfit])
+    return fit if LINK in scene.texts[-1] else fit & ~catalogue.about_links

@@ -1,0 +1,74 @@
+"""A mail as a letter: a salutation, what it has to say, and a sign-off."""
+
+import re
+
+from sayback.text.mail.phrases import LONGEST_LINE, pattern
+
+# A line this long was probably broken by the mail program, in the middle of a sentence.
+_FULL_LINE = 55
+_SIGNATURE_LINES = 24
+
+_TITLE = r"(?:Mr|Mr?s|Dr|Prof|Ir)\."
+_CAPITALISED = r"(?-i:[^\Wa-z\d])[\w?'’-]{0,30}"
+_NAME = rf"(?:{_TITLE} )?{_CAPITALISED}(?: (?:{_CAPITALISED}|[A-Z]\.|de|van|von|dos|and|&)){{0,3}}"
+_GREETED = rf"%salutations%(?:,? (?!(?:can|could|i|is|are|thanks?|please)\b)(?:{_TITLE}|[^\s,!:.]{{1,30}}))"
+_SALUTATION = rf"(?:{_GREETED}{{0,5}} ?[,!:;.]*|{_NAME}[,:]) *\n|{_GREETED}{{0,2}}[,!:] +(?=\S+ \S)"
+_SIGN_OFF = r"%sign_offs%(?: ?/.{1,40})?[ ,.!]*"
+_SIGNED = rf"%sign_offs%[,.!]* +{_NAME}\.?"
+_PLEASANTRY = (
+    r"(?:i )?(?:hope|trust) (?:that )?"
+    r"(?:you(?: are|'re|’re| have been| had)|all is|everything is|this (?:\S+ )?finds you)"
+    r" (?:doing |going |keeping |all )?(?:well|fine|good|an? (?:good|great|nice|lovely) \w+)[.!]\s+"
+)
+_CLOSING = (
+    r"(?<=[.!?\n])\s*(?:(?:many )?thank(?:s| you)[^.!?]{0,30} in advance[^.!?]{0,40}"
+    r"|(?:please )?(?:let me know|do(?: not|n't) hesitate|feel free)[^.!?]{0,40} any (?:\w+ )?questions"
+    r"|i look forward to hearing from you(?: soon)?)[.!,]*\Z"
+)
+_LIST_ITEM = re.compile(r"\s|[-*•#]|\d\d?[.)]")
+
+
+def letter_body(text: str) -> str:
+    """What is left between the courtesies, with wrapped lines joined. A mail of courtesy alone keeps it."""
+    if (found := pattern(_SALUTATION).match(text)) and not is_answer(found[0]):
+        text = text[found.end() :].strip() or text
+    text = _unwrapped(_unsigned(text.split("\n")))
+    if found := pattern(_PLEASANTRY).match(text):
+        text = text[found.end() :]
+    found = pattern(_CLOSING).search(text, max(len(text) - LONGEST_LINE, 0))
+    return text[: found.start()].strip() if found else text
+
+
+def is_answer(line: str) -> bool:
+    """Whether it opens with yes, thanks or the like, which can have the shape of a name."""
+    return pattern(r"%answers%\b").match(line) is not None
+
+
+def _unsigned(lines: list[str]) -> list[str]:
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    said = [lines[at].strip()[:LONGEST_LINE] for at in filled]
+    for place in range(max(len(said) - _SIGNATURE_LINES, 1), len(said)):
+        line, below = said[place], said[place + 1 :]
+        if pattern(_SIGN_OFF).fullmatch(line):
+            is_end = not below or _is_name(below[0]) or all(len(each.split()) < 5 for each in below)
+        elif below:
+            is_end = "," in line and pattern(_SIGNED).fullmatch(line) is not None
+        else:
+            is_end = bool(pattern(_SIGNED).fullmatch(line)) or (_is_name(line) and said[place - 1][-1] != ":")
+        # A postscript may hold the real question.
+        if is_end and not any(each.endswith("?") for each in below):
+            return lines[: filled[place]]
+    return lines
+
+
+def _is_name(line: str) -> bool:
+    return pattern(rf"[-~* ]*{_NAME}\*?").fullmatch(line) is not None and not is_answer(line)
+
+
+def _unwrapped(lines: list[str]) -> str:
+    pieces = []
+    for above, line in zip(["", *lines], lines, strict=False):
+        is_mid_sentence = line[:1].islower() and above[-1:].isalpha() and above.count(" ") > 1
+        goes_on = (len(above) >= _FULL_LINE or is_mid_sentence) and line and not _LIST_ITEM.match(line)
+        pieces += [" " if goes_on else "\n", line]
+    return "".join(pieces).strip()
