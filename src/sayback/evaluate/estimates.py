@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from sayback.arrays import Bools, Floats, Ints
-from sayback.evaluate.report import Estimate
+from sayback.evaluate.report import Estimate, Latency
 
 _RESAMPLES = 500
 
@@ -25,6 +25,14 @@ def mean(values: Sequence[float], seed: int) -> Estimate:
 
 def means(figures: Mapping[str, Sequence[float]], seed: int) -> dict[str, Estimate]:
     return {name: mean(values, seed) for name, values in figures.items() if values}
+
+
+def latency(seconds: Sequence[float]) -> Latency | None:
+    """The first request is left out: it compiles and loads what a server has ready before it listens."""
+    if len(seconds) < 2:
+        return None
+    median, p95 = 1_000 * np.percentile(seconds[1:], [50, 95])
+    return Latency(float(median), float(p95), len(seconds) - 1)
 
 
 def auc(scores: Floats, truth: Bools) -> float:

@@ -67,7 +67,12 @@ def evaluate_replies(
     later += chain.from_iterable(map(interactions_of, future))
     links = link_prediction(known, later, seed=training.seed, progress=progress)
     return Report(
-        trained_on=first, tested_on=len(asked), sections=sections, links=links, predictions=scorer.predictions
+        trained_on=first,
+        tested_on=len(asked),
+        sections=sections,
+        links=links,
+        predictions=scorer.predictions,
+        encoder=outcome.models.encoder,
     )
 
 

@@ -4,10 +4,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from sayback.errors import SaybackError
 from sayback.training.options import TrainOptions
 
 if TYPE_CHECKING:
     from sayback.evaluate.links import LinkScore
+
+
+class Unscorable(SaybackError):
+    """The history is too small for one job to be scored, or of the wrong kind."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +47,15 @@ class Section:
     table: Table
 
 
+@dataclass(frozen=True, slots=True)
+class Latency:
+    """Milliseconds on the clock, over the `requests` timed during the evaluation."""
+
+    median: float
+    p95: float
+    requests: int
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Prediction:
     """One real response beside what each method offered. `response` is its bare words."""
@@ -62,6 +76,7 @@ class Report:
     sections: dict[str, Section]
     links: list["LinkScore"]
     predictions: list[Prediction]
+    encoder: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -123,3 +138,17 @@ class RoutingReport:
     # A threshold, the share of messages right but called generic, and the share wrong but not called so.
     generic_curves: list[tuple[float, float, float]]
     examples: list[RoutedExample]
+    # In balanced accuracy, over TF-IDF cosine, paired by message.
+    gain: Estimate | None = None
+    latency: Latency | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evaluation:
+    """Every job on one split. For a job that was not scored, `skipped` says why."""
+
+    options: EvalOptions
+    replies: Report
+    completion: CompletionReport | None
+    routing: RoutingReport | None
+    skipped: dict[str, str]

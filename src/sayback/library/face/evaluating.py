@@ -1,16 +1,78 @@
 """Scoring on a home's own history."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sayback.errors import SaybackError
+from sayback.library import reports
 from sayback.library.face.opened import OpenHome
+from sayback.library.rebuilding import last_options
 
 if TYPE_CHECKING:
-    from sayback.evaluate.report import CompletionReport, ContactTable, EvalOptions, Report, RoutingReport
+    from sayback.evaluate.report import (
+        CompletionReport,
+        ContactTable,
+        EvalOptions,
+        Evaluation,
+        Report,
+        RoutingReport,
+    )
     from sayback.evaluate.soc2seq import Soc2SeqReport
 
 
 class Evaluating(OpenHome):
+    def evaluate_all(
+        self,
+        options: "EvalOptions | None" = None,
+        *,
+        completion: bool = True,
+        routing: bool = True,
+        report: str | Path | None = None,
+    ) -> "Evaluation":
+        """Score every job that this history can test, and save the HTML report: see `report()`.
+
+        A copy goes to `report`, if given. Without `options`, it trains as the last training did, and tests
+        on up to 30% of a small history.
+        """
+        from sayback.evaluate.everything import evaluate_everything, share_to_test
+        from sayback.evaluate.page import render
+        from sayback.evaluate.report import EvalOptions
+
+        copy = None if report is None else reports.checked_destination(report)
+        history, settings = self._store.history(self._progress), self.settings
+        share = share_to_test(len(history.messages))
+        evaluation = evaluate_everything(
+            history,
+            options or EvalOptions(test_share=share, training=last_options(self._bundles)),
+            completion=completion,
+            routing=routing,
+            caution=settings.caution,
+            false_nudges=settings.false_nudges,
+            language_model=lambda: self._language_model.get(lite=settings.lite),
+            cache=self._home.vectors,
+            progress=self._progress,
+        )
+        self._save(render(evaluation), history.position, copy)
+        return evaluation
+
+    def report(self) -> Path | None:
+        """The latest HTML report. It quotes messages, so after an erasure there is none."""
+        return reports.latest(self._home.reports, self._store.last_erasure(), self._store.position())
+
+    def _save(self, html: str, position: int, copy: Path | None) -> None:
+        # An erasure is either seen here, or its rebuild comes after this and deletes the report.
+        with self._training():
+            if self._store.last_erasure() > position:
+                self._home.vectors.unlink(missing_ok=True)  # The erased text may have been encoded again.
+                raise SaybackError(
+                    "Something was erased during the evaluation, and the report could have quoted it. "
+                    "None was written: evaluate again."
+                )
+            reports.save(self._home.reports, html, position)
+            if copy:
+                reports.write_privately(copy, html)
+
     def evaluate(self, options: "EvalOptions | None" = None) -> "Report":
         """Train on the older part of the history and score on the rest. The models in use are untouched."""
         from sayback.evaluate.replies import evaluate_replies

@@ -1,0 +1,56 @@
+"""The HTML report's file. Its name holds the log position that it was made at, to tell when it is stale."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from sayback.errors import SaybackError
+
+_NAME = re.compile(r"report-(\d+)\.html")
+
+
+def latest(folder: Path, last_erasure: int, end_of_log: int) -> Path | None:
+    """One from beyond the end of the log was made from another database."""
+    found = {int(name[1]): path for path in folder.glob("*") if (name := _NAME.fullmatch(path.name))}
+    sound = [position for position in found if last_erasure <= position <= end_of_log]
+    return found[max(sound)] if sound else None
+
+
+def save(folder: Path, html: str, position: int) -> None:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    path = folder / f"report-{position}.html"
+    write_privately(path, html)
+    for other in folder.glob("*report-*.html*"):
+        if other != path:
+            other.unlink(missing_ok=True)
+
+
+def checked_destination(name: str | Path) -> Path:
+    """So that a bad path fails before the evaluation, and not after it."""
+    path = Path(name).expanduser().resolve()
+    if path.exists() and not path.is_file():
+        raise SaybackError(
+            f"Cannot write the report to {name}: it is not a file. Name one, such as report.html."
+        )
+    try:
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise SaybackError(
+            f"Cannot write the report to {name}: {error.strerror}. Name another file."
+        ) from error
+    return path
+
+
+def write_privately(path: Path, html: str) -> None:
+    """Whole or not at all, and readable by its owner alone."""
+    handle, name = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
+    staged = Path(name)
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(html.encode("utf-8", "replace"))
+            file.flush()
+            os.fsync(file.fileno())
+        staged.replace(path)
+    finally:
+        staged.unlink(missing_ok=True)
