@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -138,6 +138,10 @@ class Habits:
             self._remove(uses[Column.CHANNEL] == self.number(erasure.channel))
         else:
             self._remove(uses[Column.AUTHOR] == self.number(erasure.user))
+
+    def withdraw(self, messages: Collection[tuple[str, str]]) -> None:
+        """Forget many messages in one pass. Each is given by its channel and id."""
+        self._remove(np.isin(self.uses[Column.MESSAGE], [_fingerprint(*key) for key in messages]))
 
     def of_phrase(self, phrase: str) -> Uses:
         """Where it was written, which leaves out taps and reactions."""
