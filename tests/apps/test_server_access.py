@@ -191,7 +191,9 @@ def test_malformed_json_is_refused(local, body):
 
 
 def test_a_long_but_ordinary_mail_is_answered(local):
-    mail = "Hi Ana,\n\n" + "The figures for the quarter are in the usual folder. " * 2_000 + "\n\nCan you check?"
+    mail = (
+        "Hi Ana,\n\n" + "The figures for the quarter are in the usual folder. " * 2_000 + "\n\nCan you check?"
+    )
     turns = [{"author": "ben", "subject": "Figures", "text": mail}] * 20
     assert local.post("/v1/suggest", json={"messages": turns, "always": True}).json()["suggestions"]
     assert local.post("/v1/complete", json={"text": f"{mail} Let me kn", "messages": turns}).json()["words"]
@@ -210,7 +212,10 @@ def test_work_past_the_limit_is_refused_while_probes_and_the_operator_get_throug
     with ThreadPoolExecutor() as pool:
         first = pool.submit(client.post, "/v1/suggest", json=THANKS)
         eventually(lambda: waiting)
-        second, *others = client.post("/v1/suggest", json=THANKS), *map(client.get, ["/readyz", "/v1/feedback"])
+        second, *others = (
+            client.post("/v1/suggest", json=THANKS),
+            *map(client.get, ["/readyz", "/v1/feedback"]),
+        )
         released.set()
     assert (second.status_code, second.headers["retry-after"]) == (429, "1")
     third = client.post("/v1/suggest", json=THANKS)

@@ -8,10 +8,11 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
 
 from sayback import Sayback, SaybackError
 from sayback.apps.server import administering, asking, probes
@@ -61,8 +62,10 @@ def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAP
         exception_handlers={RequestValidationError: _refuse, SaybackError: _fail},
     )
     app.state.access = Access(options)
-    app.include_router(asking.router(sayback, answering, metrics), responses=_REFUSALS)
-    app.include_router(administering.router(sayback), responses=_REFUSALS)
+    # This only tells the schema about tokens. The route classes check them.
+    bearer = [Security(HTTPBearer(auto_error=False))] if options.needs_token else []
+    for routes in (asking.router(sayback, answering, metrics), administering.router(sayback)):
+        app.include_router(routes, responses=_REFUSALS, dependencies=bearer)
     app.include_router(probes.router(sayback, metrics))
     if options.allowed_origins:
         app.add_middleware(

@@ -11,13 +11,14 @@ from sayback.errors import safe_traceback
 
 def log_config(log_format: str) -> dict[str, Any]:
     """For `logging.config.dictConfig`, which uvicorn calls in each worker."""
-    formatter = JsonFormatter if log_format == "json" else TextFormatter
+    # uvicorn's notes on starting and stopping are of use to an operator, but not to someone at a terminal.
+    formatter, level = (JsonFormatter, "INFO") if log_format == "json" else (TextFormatter, "WARNING")
     return {
         "version": 1,
         "disable_existing_loggers": False,
         "formatters": {"own": {"()": f"{__name__}.{formatter.__name__}"}},
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "own"}},
-        "loggers": {"sayback": {"level": "INFO"}, "uvicorn.error": {"level": "WARNING"}},
+        "loggers": {"sayback": {"level": "INFO"}, "uvicorn.error": {"level": level}},
         "root": {"handlers": ["stderr"], "level": "WARNING"},
     }
 

@@ -130,6 +130,7 @@ class Operating(OpenHome):
 
     def _take_up_news(self) -> None:
         if before := self._follower.serving:
+            self._follower.take_up_newest()
             self.refresh()
             if (after := self._follower.serving) and after.bundle and after.bundle != before.bundle:
                 logger.info("Switched to the models %s.", after.bundle.folder.name)
