@@ -6,9 +6,9 @@ from sayback import Message, Sayback, Turn
 
 HISTORY = [
     ("ana", "can you check the invoice?"),
-    ("ben", "yep, on it"),
+    ("ben", "will do"),
     ("ana", "can you update the roadmap?"),
-    ("ben", "yep, on it"),
+    ("ben", "will do"),
     ("ben", "I moved the zeppelin launch to spring"),
 ]
 
@@ -20,7 +20,7 @@ with TemporaryDirectory() as home, Sayback(home, database="") as sayback:
         for number, (author, text) in enumerate(HISTORY)
     )
 
-    on_screen = [Turn(author="ana", text="can you check the slides?")]
+    on_screen = [Turn(author="ana", text="can you update the slides?")]
     replies = sayback.suggest(on_screen, user="ben", channel="general")
     print("Replies:", [suggestion.text for suggestion in replies.suggestions])
 

@@ -30,7 +30,8 @@ class Profile:
 def profile_of(user: str, memory: Memory) -> Profile:
     habits = memory.habits
     own = habits.uses.where(Column.AUTHOR, habits.number(user))
-    written = own.where(Column.KIND, Kind.REPLY, Kind.OPENER)
+    # One message can count as both, so a person is shown by whichever they write more.
+    written = max(own.where(Column.KIND, Kind.REPLY), own.where(Column.KIND, Kind.OPENER), key=len)
     answered = [person for person, _ in habits.tally(written, Column.RECIPIENT).most_common()]
     # Others' replies to someone who has been forgotten still carry that person's id.
     contacts = [person for person in answered if person != user and memory.names.knows(person)][:_CONTACTS]

@@ -1,16 +1,16 @@
 """A first look, on an invented community."""
 
-from importlib.resources import as_file, files
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import sayback
-from sayback.apps.cli.common import PortOption, open_home
-from sayback.apps.cli.importing import print_import
+from sayback.apps.cli.common import PortOption
 
 app = typer.Typer()
 
+SAMPLE = Path(__file__).parent.with_name("sample")
 _DEMO_PEOPLE = ("maria", "omar", "lin")
 _DEMO_MESSAGES = ("can you review my PR today?", "thanks for the help!", "we just shipped the new release")
 
@@ -18,26 +18,65 @@ _DEMO_MESSAGES = ("can you review my PR today?", "thanks for the help!", "we jus
 @app.command()
 def demo(
     port: PortOption = 8000,
-    serving: Annotated[bool, typer.Option("--serve/--no-serve", help="Then serve the API on it.")] = True,
+    serving: Annotated[
+        bool, typer.Option("--serve/--no-serve", help="Serve the page, or only print some replies.")
+    ] = True,
+    browser: Annotated[bool, typer.Option(help="Open the page, if there is a browser.")] = True,
 ) -> None:
     """Try Sayback on an invented community, in a temporary home."""
-    from pathlib import Path
     from tempfile import TemporaryDirectory
 
+    from sayback.apps.cli.terminal import TerminalProgress
+
+    with (
+        TemporaryDirectory(prefix="sayback-demo-") as folder,
+        # The sample must never reach a database that the environment names.
+        sayback.Sayback(folder, database="", progress=TerminalProgress()) as library,
+    ):
+        furnish(library)
+        if serving:
+            _serve(library, port, browser=browser)
+        else:
+            library.train()
+            _print_replies(library)
+
+
+def furnish(library: "sayback.Sayback") -> None:
+    library.configure(lite=True)  # The language model is a large download.
+    library.import_(*sorted(SAMPLE.glob("*.jsonl")))
+    (library.home / "tour.json").write_bytes((SAMPLE / "tour.json").read_bytes())
+
+
+def _serve(library: "sayback.Sayback", port: int, *, browser: bool) -> None:
     from sayback.apps import server
+
+    def on_ready(url: str) -> None:
+        typer.echo(f"The demo is at {url}. Press Ctrl+C to stop.")
+        if browser:
+            _open_page(url)
+        # The page answers from the sample's counts meanwhile, and takes up the models when they are ready.
+        library.start_job("train")
+
+    server.serve(library, server.ServerOptions(port=port), on_ready=on_ready)
+
+
+def _open_page(url: str) -> None:
+    import os
+    import sys
+    import threading
+    import webbrowser
+
+    # With no desktop, `webbrowser` would start a text browser in this terminal.
+    if sys.platform in ("darwin", "win32") or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
+        # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+
+def _print_replies(library: "sayback.Sayback") -> None:
     from sayback.apps.cli.terminal import print_table
 
-    sample = files("sayback.apps") / "sample" / "community.jsonl"
-    with TemporaryDirectory(prefix="sayback-demo-") as folder, open_home(Path(folder)) as library:
-        with as_file(sample) as path:
-            print_import(library.import_(path))
-        library.train()
-        for text in _DEMO_MESSAGES:
-            turns = [sayback.Turn(author="priya", text=text)]
-            answers = {person: library.suggest(turns, user=person, always=True) for person in _DEMO_PEOPLE}
-            rows = [
-                [person, *(each.text for each in answer.suggestions)] for person, answer in answers.items()
-            ]
-            print_table(["Who", "1", "2", "3"], rows, title=f"priya: {text}")
-        if serving:
-            server.serve(library, server.ServerOptions(port=port))
+    for text in _DEMO_MESSAGES:
+        turns = [sayback.Turn(author="priya", text=text)]
+        answers = {person: library.suggest(turns, user=person, always=True) for person in _DEMO_PEOPLE}
+        rows = [[person, *(each.text for each in answer.suggestions)] for person, answer in answers.items()]
+        print_table(["Who", "1", "2", "3"], rows, title=f"priya: {text}")

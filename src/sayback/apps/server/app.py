@@ -15,6 +15,7 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
 from sayback import Sayback, SaybackError
+from sayback.apps import web
 from sayback.apps.server import administering, asking, probes
 from sayback.apps.server.access import Access
 from sayback.apps.server.answering import Answering
@@ -67,6 +68,7 @@ def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAP
     for routes in (asking.router(sayback, answering, metrics), administering.router(sayback)):
         app.include_router(routes, responses=_REFUSALS, dependencies=bearer)
     app.include_router(probes.router(sayback, metrics))
+    app.include_router(web.router(sayback))
     if options.allowed_origins:
         app.add_middleware(
             CORSMiddleware,

@@ -19,16 +19,19 @@ from sayback.text.prepare import prepare
 
 class Reviewing(OpenHome):
     def name_of(self, user: str) -> str:
+        user = self._lens().person(user)
         with self._follower.current() as replier:
             return replier.memory.names.in_use(user)
 
     def profile(self, user: str) -> Profile:
         """How a person replies, and to whom. It holds private wordings, so it is for the operator alone."""
+        user = self._lens().person(user)
         with self._follower.current() as replier:
             return profile_of(user, replier.memory)
 
     def social_map(self, people: Sequence[str]) -> SocialMap:
         """A picture of who talks with whom among some people. Private ties are in it too."""
+        people = self._lens().people(people)
         with self._follower.current() as replier:
             strengths = strongest_ties(people, replier.memory)
             channels = [main_channel(person, replier.memory) for person in people]
@@ -39,6 +42,7 @@ class Reviewing(OpenHome):
 
         The most used come first or, if `telling`, those that most set the person apart.
         """
+        user = self._lens().person(user)
         with self._follower.completing() as completer:
             words = completer.memory.words_of(user)
             return most_telling_first(words, completer.memory) if telling else words
@@ -67,6 +71,7 @@ class Reviewing(OpenHome):
 
     def people(self, user: str, *, count: int = 10) -> list[tuple[str, float]]:
         """Who is nearest to `user`, judged only by what is public and what they took part in."""
+        user = self._lens().person(user)
         with self._follower.current() as replier:
             memory, vectors = replier.memory, replier.models.people
             if vectors is None:
@@ -99,6 +104,7 @@ class Reviewing(OpenHome):
 
         These are not held to the privacy rule: show them to nobody but the operator.
         """
+        user = self._lens().user(user)
         with self._follower.current() as replier:
             if (soc2seq := replier.models.soc2seq) is None:
                 raise SaybackError(

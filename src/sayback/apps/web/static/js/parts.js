@@ -9,7 +9,7 @@ const TOAST_MS = 6000;
 const SEARCH_PAUSE_MS = 150;
 
 export function avatar({ id, name }) {
-  const hash = [...(id ?? "")].reduce((sum, letter) => (sum * 23 + letter.codePointAt(0)) % 9973, 0);
+  const hash = [...(id ?? "")].reduce((sum, letter) => (sum * 7 + letter.codePointAt(0)) % 9973, 0);
   const initial = name.match(/[\p{L}\p{N}]/u)?.[0].toUpperCase() ?? "?";
   return h("span", { class: "avatar", "aria-hidden": "true", style: { "--hue": HUES[hash % HUES.length] } }, initial);
 }
@@ -35,7 +35,7 @@ export function searchBox(label, onSearch) {
 export function heading(title, text, ...actions) {
   return h("header", { class: "heading" },
     h("div", {}, h("h1", {}, title), h("p", {}, text)),
-    h("div", { class: "row" }, actions));
+    actions);
 }
 
 export function empty(symbol, title, text, ...actions) {

@@ -6,14 +6,14 @@ import { title } from "../format.js";
 import { empty, loader, toData } from "../parts.js";
 import { addressOf } from "./people.js";
 
-const [WIDTH, HEIGHT, MARGIN] = [1000, 560, 56];
-const HUES = [175, 265, 45, 335, 230, 130];
+const MARGIN = 44;
+const HUES = [180, 275, 45, 335, 235, 100];
 const [LETTER_WIDTH, LINE_HEIGHT, LONGEST_LABEL] = [7, 15, 20];
 
 const overlap = (a, b) => Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
 
 /** The most active choose first. A label with no room is shown only on pointing at its person. */
-function placeLabels(nodes) {
+function placeLabels(nodes, room) {
   const taken = nodes.map(({ x, y, r }) => ({ x, y, width: 2 * r, height: 2 * r }));
   for (const node of nodes) {
     const letters = [...node.name];
@@ -21,22 +21,25 @@ function placeLabels(nodes) {
     const [width, gap] = [LETTER_WIDTH * text.length, node.r + 3];
     const places = [[0, gap + LINE_HEIGHT / 2], [0, -gap - LINE_HEIGHT / 2], [gap + width / 2, 0], [-gap - width / 2, 0]]
       .map(([dx, dy]) => ({ x: node.x + dx, y: node.y + dy, width, height: LINE_HEIGHT }));
-    const free = places.find((box) => box.x > width / 2 && box.x < WIDTH - width / 2 && !taken.some((other) => overlap(box, other)));
+    const free = places.find((box) => box.x > width / 2 && box.x < room - width / 2 && !taken.some((other) => overlap(box, other)));
     if (free) taken.push(free);
     node.label = { ...(free ?? places[0]), text, hasRoom: Boolean(free) };
   }
 }
 
-function draw({ people, ties, conversations }) {
+function draw({ people, ties, conversations }, room) {
+  // The layout's long side is x. On a phone it runs down the screen.
+  const isUpright = room < 600;
+  const [width, height] = [room - MARGIN, isUpright ? 320 + 8 * people.length : 480];
   const largest = Math.max(1, ...people.map((person) => person.messages));
   const [small, large] = people.length > 20 ? [4, 16] : [8, 24];
   const nodes = people.map((person) => ({
     ...person,
-    x: MARGIN + person.x * (WIDTH - 2 * MARGIN),
-    y: MARGIN / 2 + person.y * (HEIGHT - 1.5 * MARGIN),
+    x: MARGIN + (isUpright ? person.y : person.x) * (width - 2 * MARGIN),
+    y: MARGIN + (isUpright ? person.x : person.y) * (height - 2 * MARGIN),
     r: small + (large - small) * Math.sqrt(person.messages / largest),
   }));
-  placeLabels(nodes);
+  placeLabels(nodes, width);
   const coloured = conversations.slice(0, HUES.length);
   const colour = (at) => (at < 0 ? { class: "other" } : { style: { "--hue": HUES[at] } });
   const lines = ties.map(([a, b, strength]) =>
@@ -59,20 +62,21 @@ function draw({ people, ties, conversations }) {
       svg("circle", { cx: x, cy: y, r, ...colour(coloured.findIndex((each) => each.id === channel)) }),
       svg("text", { x: label.x, y: label.y, class: label.hasRoom ? null : "crowded" }, label.text));
   });
-  const picture = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "group", "aria-label": "Who talks with whom" }, lines, links);
+  const picture = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Who talks with whom" }, lines, links);
   const key = (name, at) => h("li", {}, h("i", colour(at)), h("bdi", {}, name));
   return h("figure", { class: "card map" },
-    h("div", { class: "scroller" }, picture),
     h("figcaption", {},
       h("ul", { class: "legend" }, coloured.map((each, at) => key(title(each), at)), conversations.length > coloured.length && key("elsewhere", -1)),
       h("p", { class: "quiet" },
-        `The ${people.length} most active people. Lines join each to those whom they have lately answered or reacted to most. ` +
-        "Size is how much they write, and colour is where they reply most.")));
+        `The ${people.length} most active people, joined to those whom they talk with most. ` +
+        "Size is how much they write, and colour is where.")),
+    picture);
 }
 
 export function map() {
   const element = h("div");
   const load = loader(element);
   const none = () => empty("people", "No map yet", "It is drawn from who answers whom.", toData("Add an export"));
-  return { element, show: () => load(() => api("page/map"), (found) => (found.people.length ? draw(found) : none())) };
+  const render = (found) => (found.people.length ? draw(found, Math.max(element.parentElement.clientWidth, 320)) : none());
+  return { element, show: () => load(() => api("page/map"), render) };
 }

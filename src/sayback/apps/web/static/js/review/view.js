@@ -7,7 +7,7 @@ import { map } from "./map.js";
 import { people } from "./people.js";
 import { replies } from "./replies.js";
 
-const ABOUT = "All that Sayback has learned, private wordings included. Changes hold from the next suggestion on.";
+const ABOUT = "All that Sayback has learned, private wordings included. Changes take effect at once.";
 const PARTS = { replies: ["Replies", replies], people: ["People", people], channels: ["Channels", channels], map: ["Map", map] };
 
 export function reviewView() {

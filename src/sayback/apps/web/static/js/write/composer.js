@@ -39,12 +39,14 @@ export function composer(move) {
   }
 
   const send = attempt(async () => {
-    const { value } = textarea, { conversation, user, messages, at } = scene;
+    const { value } = textarea, { conversation, user, messages, at, answered } = scene;
     const text = value.trim();
     if (!text || isSending) return;
     isSending = true;
     try {
-      const message = scene.learning ? await learn(text) : { text, author: user, unsaved: true };
+      const { id, thread, subject } = answered;
+      // With its parent's id, a later reply that is learned still answers a stored message.
+      const message = scene.learning ? await learn(text) : { text, author: user, unsaved: true, id, thread, subject };
       if (textarea.value.startsWith(value)) setDraft(textarea.value.slice(value.length));
       if (scene.conversation === conversation) scene.update({ messages: [...messages.slice(0, at + 1), message], at: at + 1 });
     } finally {
@@ -93,8 +95,8 @@ export function composer(move) {
     const key = (name, action) => h("span", {}, h("kbd", {}, name), ` ${action} `);
     fill(keys, key("Tab", "complete"), key("Esc", "dismiss"), key(conversation ? `${COMMAND} Enter` : "Enter", "copy"));
     fill(actions,
-      button([icon("copy"), "Copy"], copy, { kind: conversation ? "" : "primary" }),
-      conversation && button("Send", send, { kind: "primary" }));
+      button([icon("copy"), "Copy"], copy, { kind: conversation ? "" : "primary", "data-key": "copy" }),
+      conversation && button("Send", send, { kind: "primary", "data-key": "send" }));
     const name = scene.person(user).name;
     const stored = conversation ? `What you send is stored as ${name}’s.` : `What you copy is stored as ${name}’s, with the message.`;
     fill(promise, !scene.learning ? "Off: nothing you try here is stored." : user ? stored : "Choose who you are first.");

@@ -34,7 +34,7 @@ export function pasted() {
   const where = h("select", { onchange });
   const element = h("div", { class: "pasted" },
     field("The message to answer", body),
-    h("div", { class: "pair" }, field("Subject", subject), field("Where I am replying", where)));
+    h("div", { class: "pair" }, field("Subject", subject), field("Replying in", where)));
 
   function read() {
     if (scene.conversation) return;
@@ -54,8 +54,9 @@ export function pasted() {
   scene.addEventListener("change", () => (element.hidden = Boolean(scene.conversation)));
   return {
     element,
-    open({ text = body.value, ...parts }) {
-      body.value = text;
+    open({ text, subject: given, ...parts }) {
+      if (text !== undefined) [body.value, subject.value] = [text, given ?? ""];
+      sender = null;
       fill(where);
       Object.assign(scene, { conversation: null, where: null }, parts);
       read();

@@ -41,9 +41,14 @@ class Scene extends EventTarget {
     return [...new Set([...speakers, ...(this.conversation?.members ?? [])])].filter(Boolean);
   }
 
-  /** The body of a request to the API, perhaps for another `user` or recipient. */
-  request({ user = this.user, to = this.to, always = this.always } = {}) {
-    const messages = this.messages.slice(0, this.at + 1).slice(-TURNS_SENT).map(({ text, author, time, subject }) => ({
+  /** The body of a request to the API, perhaps for another user. */
+  request(user = this.user) {
+    const { to, always } = this;
+    // The channel's threads are interleaved on screen, but only the answered one is the conversation.
+    const root = this.answered?.thread;
+    const isRelated = ({ id, thread }) => (root ? id === root || thread === root : !thread || thread === id);
+    const turns = this.messages.slice(0, this.at + 1).filter(isRelated).slice(-TURNS_SENT);
+    const messages = turns.map(({ text, author, time, subject }) => ({
       text, author: this.conversation ? author : to, time, subject,
     }));
     return { messages, user, to: to ? [to] : [], channel: this.where?.id, always };

@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { button } from "../parts.js";
 import { scene } from "./scene.js";
 
-export const REASONS = {
+const REASONS = {
   sensitive: "This looks too serious for a ready-made reply.",
   language: "No replies have been learned in this language yet.",
   "own message": "The last message is your own.",
@@ -30,7 +30,7 @@ export function silence(assist, textarea) {
   });
   assist.addEventListener("sayback-answer", ({ detail: answer }) => {
     const reason = REASONS[answer.silence] ?? "There is nothing worth suggesting.";
-    const reactions = answer.reactions.length > 0 &&
+    const reactions = answer.reactions.length > 0 && Boolean(scene.conversation) &&
       h("span", { class: "react" }, "or react ", h("span", {}, answer.reactions.join(" ")));
     if (answer.show) fill(element, reactions);
     else if (answer.suggestions.length) fill(element, h("span", { class: "react", title: reason }, "best guesses"));

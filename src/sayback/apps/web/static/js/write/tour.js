@@ -1,18 +1,33 @@
 // The demo's things to try. Each sets the scene and may start a draft; the answers are the live ones.
 
 import { fill, h } from "../dom.js";
+import { home } from "../home.js";
+import { scene } from "./scene.js";
+
+const ROAMING = "Choose any conversation, be anyone, and type whatever you like.";
 
 export function tour(steps, play) {
   const note = h("p", { role: "status" });
+  const early = h("p", { class: "busy" }, "Still training on the sample. The replies will improve in a moment.");
   const buttons = steps.map((step) => h("button", { type: "button", onclick: () => start(step) }, step.label));
+  let current;
 
-  function start(step) {
+  function mark(step) {
+    current = step;
     buttons.forEach((each, at) => (each.ariaPressed = String(steps[at] === step)));
-    fill(note, step.note);
-    return play(step);
+    fill(note, step?.note ?? ROAMING);
   }
 
+  async function start(step) {
+    await play(step);
+    mark(step);
+  }
+
+  const showEarly = () => (early.hidden = home.overview.trained || !home.job?.running);
+  home.addEventListener("job", showEarly);
+  showEarly();
+  scene.addEventListener("change", () => current && current.channel !== scene.conversation?.id && mark(null));
   const element = h("section", { class: "tour", "aria-label": "Things to try" },
-    h("div", { class: "steps" }, h("span", { class: "eyebrow" }, "Try"), buttons), note);
+    h("div", { class: "steps" }, h("span", { class: "eyebrow" }, "Try"), buttons), note, early);
   return { element, start: () => start(steps[0]) };
 }

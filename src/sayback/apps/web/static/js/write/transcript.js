@@ -6,17 +6,22 @@ import { home } from "../home.js";
 import { avatar } from "../parts.js";
 import { scene } from "./scene.js";
 
+const RUNS_ON_MS = 10 * 60 * 1000;
+
 function row(message, at, messages) {
   const person = scene.person(message.author);
   const before = messages[at - 1];
-  const runsOn = before && before.author === message.author && !(new Date(message.time) - new Date(before.time) > 6e5);
+  const isSoon = new Date(message.time) - new Date(before?.time) < RUNS_ON_MS;
+  const runsOn = isSoon && before.author === message.author && before.thread === message.thread;
+  const isInThread = message.thread && message.thread !== message.id && !message.subject;
+  const note = [message.unsaved ? "not stored" : when(message.time), isInThread && "in a thread"].filter(Boolean).join(" · ");
   const onchange = () => scene.update(scene.casting(at, home.overview.me));
   const reactions = Object.entries(message.reactions ?? {});
   return h("li", { class: runsOn ? "message runs-on" : "message" },
     avatar(person),
     h("div", { class: "said" },
       h("div", { class: runsOn ? "unseen" : "byline" },
-        h("bdi", {}, person.name), " ", h("time", {}, message.unsaved ? "not stored" : when(message.time))),
+        h("bdi", {}, person.name), " ", h("time", {}, note)),
       message.subject && message.subject !== before?.subject && h("p", { class: "subject", dir: "auto" }, message.subject),
       h("p", { class: "text", dir: "auto", id: `message-${at}` }, message.text),
       reactions.length > 0 &&

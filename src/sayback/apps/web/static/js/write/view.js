@@ -30,7 +30,7 @@ export function writeView() {
   });
   const talk = h("section", { class: "talk", "aria-label": "Conversation" },
     h("header", {}, name, unfold, cast()), transcript(), paste.element, draft.element);
-  const element = h("div", { class: "write" }, guide.element, list.element, talk, compare());
+  const element = h("div", { class: "write" }, guide.element, list.element, talk, compare((parts) => open(null, parts)));
   let loadedImports;
 
   function setFolded(isFolded) {
@@ -79,14 +79,18 @@ export function writeView() {
   /** `user` comes from a link such as #write/omar. */
   const show = attempt(async (user) => {
     const imports = JSON.stringify(home.overview.imports);
-    if (imports === loadedImports) scene.update({}); // A review or a training may have changed the answers.
-    else await load();
+    if (imports === loadedImports) {
+      list.refresh();
+      scene.update({}); // A review or a training may have changed the answers.
+    } else {
+      await load();
+    }
     loadedImports = imports;
     if (user) {
       scene.meet([(await api("page/person", { user })).person]);
       scene.update({ user });
     }
   });
-  // New models take over from the next change of scene: chips never move under someone's finger.
+  home.addEventListener("done", () => scene.update({})); // There may be new models.
   return { element, show };
 }

@@ -1,0 +1,14 @@
+"""The page: its files, and the routes under /page that only it uses. It asks through /v1, as any app does."""
+
+from fastapi import APIRouter
+
+from sayback import Sayback
+from sayback.apps.web import files, importing, overview, reviewing, writing
+
+
+def router(sayback: Sayback) -> APIRouter:
+    routes = APIRouter(include_in_schema=False)
+    routes.include_router(files.router())
+    for part in (overview, writing, importing, reviewing):
+        routes.include_router(part.router(sayback))
+    return routes

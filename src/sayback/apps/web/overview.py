@@ -1,0 +1,55 @@
+"""What the home holds, its background job, and its report."""
+
+import json
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Body, HTTPException
+from fastapi.responses import FileResponse
+
+from sayback import Job, Sayback
+from sayback.apps.server.access import AdminRoute
+from sayback.apps.web.common import Json
+
+# `sayback demo` puts its things to try in its home, under this name.
+TOUR = "tour.json"
+
+
+def router(sayback: Sayback) -> APIRouter:
+    routes = APIRouter(prefix="/page", route_class=AdminRoute)
+
+    @routes.get("/overview")
+    def overview() -> Json:
+        job = sayback.job()  # First, so that if it has ended, all else shows what it did.
+        report, tour = sayback.report(), sayback.home / TOUR
+        imports = [
+            {"id": each.number, "name": each.name, "time": each.time, "messages": each.messages}
+            for each in reversed(sayback.sources())
+        ]
+        return sayback.counts()._asdict() | {
+            "me": sayback.default_user,
+            "trained": sayback.vitals().trained is not None,
+            "backlog": sayback.backlog,
+            "job": job,
+            "imports": imports,
+            "report": str(report.stat().st_mtime_ns) if report else None,
+            "tour": json.loads(tour.read_bytes()) if tour.exists() else [],
+        }
+
+    @routes.get("/job")
+    def job() -> Job | None:
+        return sayback.job()
+
+    @routes.post("/job")
+    def start_job(kind: Annotated[Literal["train", "eval"], Body(embed=True)]) -> Job | None:
+        if not sayback.start_job(kind):
+            raise HTTPException(409, "Another job is running in this home. Try again when it has finished.")
+        return sayback.job()
+
+    @routes.get("/report")
+    def report() -> FileResponse:
+        if (path := sayback.report()) is None:
+            raise HTTPException(404, "There is no report. Evaluate to make one.")
+        # As text, so that it never becomes a page of this site. The view puts it in a sandbox.
+        return FileResponse(path, media_type="text/plain")
+
+    return routes

@@ -1,0 +1,88 @@
+"""The Review view's replies, people, channels and map."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, Body
+
+from sayback import IntentSummary, LearnedWord, Review, Sayback
+from sayback.apps.server.access import AdminRoute
+from sayback.apps.web.common import IdField, Json, SearchField, blaming_the_request, described, everyone
+
+_PEOPLE = 500
+_WORDS = 40
+_ON_THE_MAP = 60
+
+
+def router(sayback: Sayback) -> APIRouter:
+    routes = APIRouter(prefix="/page", route_class=AdminRoute)
+
+    @routes.get("/replies")
+    def replies() -> list[IntentSummary]:
+        return sayback.replies()
+
+    @routes.post("/review")
+    def review(decision: Review) -> None:
+        with blaming_the_request():
+            sayback.review(decision)
+
+    @routes.post("/people")
+    def people(search: SearchField = "", limit: Annotated[int, Body(ge=1, le=_PEOPLE)] = _PEOPLE) -> Json:
+        wanted = search.removeprefix("@").casefold()
+        found = [
+            each for id_, each in everyone(sayback).items() if wanted in f"{each['name']} {id_}".casefold()
+        ]
+        return {"found": found[:limit], "total": len(found)}
+
+    @routes.post("/person")
+    def person(user: IdField) -> Json:
+        known, profile = everyone(sayback), sayback.profile(user)
+        return {
+            "person": known.get(user) or {"id": user, "name": sayback.name_of(user), "messages": 0},
+            "replies": profile.replies,
+            "reactions": profile.reactions,
+            "contacts": [
+                known[id_] | {"replies": said} for id_, said in profile.contacts.items() if id_ in known
+            ],
+        }
+
+    @routes.post("/words")
+    def words(user: IdField, search: SearchField = "") -> list[LearnedWord]:
+        found = (
+            word for word in sayback.words(user, telling=True) if search.casefold() in word.text.casefold()
+        )
+        return list(islice(found, _WORDS))
+
+    @routes.post("/remove-word")
+    def remove_word(user: IdField, word: IdField) -> None:
+        with blaming_the_request():
+            sayback.remove_words(word, user=user)
+
+    @routes.get("/channels")
+    def channels() -> list[Json]:
+        like = defaultdict(list)
+        for overlap in sayback.overlaps():
+            for channel, other in zip(overlap.channels, reversed(overlap.names), strict=True):
+                like[channel].append(other)
+        return [asdict(each) | {"like": like[each.channel]} for each in sayback.channels()]
+
+    @routes.get("/map")
+    def social_map() -> Json:
+        known = everyone(sayback)
+        picture = sayback.social_map(list(islice(known, _ON_THE_MAP)))
+        sizes = Counter(spot.channel for spot in picture.spots if spot.channel)
+        rooms = sorted(
+            sayback.conversations(among=sizes, limit=len(sizes)), key=lambda each: -sizes[each.channel]
+        )
+        return {
+            "people": [
+                known[spot.person] | {"x": spot.x, "y": spot.y, "channel": spot.channel}
+                for spot in picture.spots
+            ],
+            "ties": picture.ties,
+            "conversations": list(map(described, rooms)),
+        }
+
+    return routes

@@ -1,0 +1,62 @@
+"""Apps served from a thread, and short ways to look at the page."""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+import uvicorn
+from servers import eventually
+
+from sayback.apps.server import ServerOptions, create_app
+
+# Were it ever parsed, the elements would appear, and the policy would report the handler.
+MARKUP = '<img src=x onerror="window.broken=1"><b class="injected">bold</b> &amp;'
+
+
+@contextmanager
+def hosted(app):
+    """The address of an ASGI app."""
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=5))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+        try:
+            eventually(lambda: server.started or not thread.is_alive())
+            assert server.started
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def app_of(library, **options):
+    return create_app(library, ServerOptions(**{"ask_tokens": (), "admin_tokens": (), **options}))
+
+
+def chips(page):
+    return page.get_by_role("group", name="Suggested replies").get_by_role("button")
+
+
+def word_chips(page):
+    return page.get_by_role("group", name="Suggested words").get_by_role("button")
+
+
+def ghost(page):
+    return page.locator("sayback-assist [part=ghost]")
+
+
+def draft(page):
+    return page.locator("#draft")
+
+
+def go(page, view):
+    page.get_by_role("link", name=view, exact=True).click()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def paste(page, text):
+    page.locator("label", has_text="Paste a message").click()
+    page.get_by_label("The message to answer").fill(text)

@@ -1,0 +1,56 @@
+import os
+import shutil
+
+import pytest
+from browsing import app_of, hosted
+from playwright.sync_api import expect, sync_playwright
+
+from sayback import Sayback
+from sayback.apps.cli.demo import furnish
+
+OFFLINE = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
+    *("--disable-component-update", "--disable-sync"),
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+PATIENCE_MS = 90_000
+
+
+# Not for the session: while Playwright is open, no other test in this process can run an event loop.
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI_REQUIRE_SERVERS") == "1" else pytest.skip)("no Chromium on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=OFFLINE)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A tab whose test fails if a script throws, or if the content security policy has to step in."""
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], reduced_motion="reduce")
+    context.set_default_timeout(PATIENCE_MS)
+    tab, faults = context.new_page(), []
+    tab.on("pageerror", lambda error: faults.append(str(error)))
+    tab.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    yield tab
+    context.close()
+    assert not faults
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo's home. Tests that change it leave alone what the others rely on."""
+    with Sayback(tmp_path_factory.mktemp("demo"), database="") as library:
+        furnish(library)
+        yield library
+
+
+@pytest.fixture(scope="module")
+def site(demo):
+    with hosted(app_of(demo)) as address:
+        yield address

@@ -1,0 +1,174 @@
+"""The widget in Chromium, embedded in the example app."""
+
+import runpy
+from pathlib import Path
+
+import httpx
+import pytest
+from browsing import MARKUP, app_of, chips, draft, ghost, hosted, word_chips
+from playwright.sync_api import expect
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+TOKEN = "the-backend-holds-this-token"
+
+
+@pytest.fixture(scope="module")
+def example(demo):
+    with hosted(app_of(demo, ask_tokens=(TOKEN,))) as site, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SAYBACK_URL", site)
+        patch.setenv("SAYBACK_ASK_TOKEN", TOKEN)
+        names = runpy.run_path(EXAMPLES / "chat" / "app.py")
+        with names["sayback"], hosted(names["app"]) as address:
+            yield address, names["room"]
+
+
+@pytest.fixture
+def chat(page, example):
+    address, room = example
+    del room[1:]
+    page.goto(address)
+    expect(chips(page)).to_have_count(3)
+    return page
+
+
+def completion(word, typed, phrase=None):
+    return {"words": [{"text": word, "score": 0.9}], "phrase": phrase, "typed": typed}
+
+
+def answering(page, answer):
+    page.route("**/assist/complete", lambda route: route.fulfill(json=answer))
+
+
+def test_a_chip_is_taken_by_keyboard_and_sent(chat):
+    draft(chat).focus()
+    for _ in range(3):
+        chat.keyboard.press("Shift+Tab")
+    chat.keyboard.press("Enter")
+    expect(draft(chat)).to_have_value("yep, will take a look")
+    chat.get_by_role("button", name="Send").click()
+    expect(chat.get_by_role("listitem").last).to_have_text("omar: yep, will take a look")
+    expect(draft(chat)).to_have_value("")
+    expect(chat.locator("sayback-assist button")).to_have_count(0)
+
+
+def test_the_backend_decides_who_is_asking_and_where(example):
+    def offered(text, **claims):
+        answer = httpx.post(f"{example[0]}/assist/complete", json={"text": text, **claims}, trust_env=False)
+        return [word["text"] for word in answer.json()["words"]]
+
+    assert "request" in offered("the pull re")
+    assert "Heron" not in offered("Project Her", user="maria", channel="planning")
+
+
+def test_tab_takes_the_completion_and_undo_takes_it_back(chat):
+    draft(chat).press_sequentially("the pull re")
+    expect(ghost(chat)).to_contain_text("quest")
+    expect(chat.get_by_role("status")).to_contain_text("request")
+    offered = ghost(chat).text_content()
+    chat.keyboard.press("Tab")
+    expect(draft(chat)).to_have_value(f"the pull re{offered}")
+    chat.keyboard.press("Control+z")
+    expect(draft(chat)).not_to_have_value(f"the pull re{offered}")
+
+
+def test_escape_or_moving_the_caret_frees_tab(chat):
+    for key in ("Escape", "ArrowLeft"):
+        draft(chat).fill("")
+        draft(chat).fill("the pull re")
+        expect(ghost(chat)).to_be_visible()
+        chat.keyboard.press(key)
+        expect(ghost(chat)).to_be_hidden()
+        chat.keyboard.press("Tab")
+        expect(chat.get_by_role("button", name="Send")).to_be_focused()
+        expect(draft(chat)).to_have_value("the pull re")
+
+
+def test_typing_never_waits_and_a_late_answer_is_dropped(chat):
+    # A fetch that ignores being aborted, as happens when the answer has already arrived.
+    chat.evaluate("""() => {
+        window.held = [];
+        window.fetch = () =>
+            new Promise(resolve => held.push(answer => resolve({ok: true, json: () => answer})));
+    }""")
+    for count, text in enumerate(("see you to", "see you ton", "see you to"), 1):
+        draft(chat).fill(text)
+        chat.wait_for_function("count => held.length === count", arg=count)
+    chat.evaluate("answer => held[2](answer)", completion("tonight", "to"))
+    expect(ghost(chat)).to_have_text("night")
+    for late in (0, 1):
+        chat.evaluate("([at, answer]) => held[at](answer)", [late, completion("tomorrow", "to")])
+    assert ghost(chat).text_content() == "night"
+    chat.keyboard.type("ni")
+    assert ghost(chat).text_content() == "ght"
+    chat.keyboard.type("x")
+    assert ghost(chat).is_hidden()
+
+
+def test_nothing_is_asked_or_shown_during_composition(chat):
+    asked = []
+    chat.on("request", lambda request: asked.append(request.post_data_json["text"]))
+    answering(chat, completion("天", "", "天见"))
+    draft(chat).fill("我们")
+    expect(ghost(chat)).to_be_visible()
+    keyboard = chat.context.new_cdp_session(chat)
+    keyboard.send("Input.imeSetComposition", {"text": "ming", "selectionStart": 4, "selectionEnd": 4})
+    expect(ghost(chat)).to_be_hidden()
+    chat.evaluate(
+        "new Promise(resolve => setTimeout(resolve, 200))"
+    )  # It ends after any timer of the widget's.
+    keyboard.send("Input.insertText", {"text": "明"})
+    word_chips(chat).first.click()
+    expect(draft(chat)).to_have_value("我们明天")
+    assert asked[:2] == ["我们", "我们明"]
+
+
+def test_a_tapped_word_mends_a_slip_and_its_space_gives_way_to_punctuation(chat):
+    draft(chat).fill("check the datbas")
+    word = word_chips(chat).filter(has_text="database").first
+    expect(word).to_be_visible()
+    expect(ghost(chat)).to_be_hidden()
+    word.click()
+    expect(draft(chat)).to_have_value("check the database ")
+    chat.keyboard.type(", ok")
+    expect(draft(chat)).to_have_value("check the database, ok")
+
+
+def test_the_ghost_follows_the_caret_in_a_scrolled_textarea_and_stays_text(chat):
+    answering(chat, completion(MARKUP, "", MARKUP[:20]))
+    draft(chat).fill("line\n" * 20)
+    chat.keyboard.type("so ")
+    expect(ghost(chat)).to_have_text(MARKUP[:20])
+    expect(word_chips(chat)).to_have_text([MARKUP])
+    box, grey = draft(chat).bounding_box(), ghost(chat).bounding_box()
+    letter = grey["width"] / 20  # A plain textarea's font is monospaced.
+    assert grey["x"] - box["x"] == pytest.approx(3 * letter + 3, abs=1.5)
+    assert box["y"] + box["height"] - grey["y"] - grey["height"] == pytest.approx(2, abs=3)
+    assert chat.locator("img, .injected").count() == 0
+
+
+def test_feedback_is_sent_only_with_learn_and_a_failure_leaves_typing_alone(chat):
+    posted = []
+    chat.on(
+        "request", lambda request: request.url.endswith("feedback") and posted.append(request.post_data_json)
+    )
+    chat.route("**/assist/complete", lambda route: route.fulfill(status=500))
+    chips(chat).first.click()
+    draft(chat).fill("")
+    chat.locator("sayback-assist").evaluate("""assist => new Promise(resolve => {
+        assist.toggleAttribute("learn");
+        assist.addEventListener("sayback-answer", () => resolve());
+        assist.context = assist.context;
+    })""")
+    shown = chips(chat).all_text_contents()
+    with chat.expect_response("**/assist/complete"):
+        chips(chat).nth(1).click()
+    chat.keyboard.type(" then")
+    expect(draft(chat)).to_have_value(f"{shown[1]} then")
+    assert [([each["text"] for each in body["shown"]], body["tapped"]) for body in posted] == [(shown, 1)]
+
+
+def test_the_library_example_runs(capsys):
+    runpy.run_path(EXAMPLES / "library.py")
+    replies, words = capsys.readouterr().out.splitlines()
+    assert "will do" in replies
+    assert "zeppelin" in words
