@@ -64,6 +64,9 @@ ENDINGS = [
     "--\nOmar Aziz | Miller",
     "Omar Aziz\nHead of Milling\nRiver Mill Ltd\nTel +44 1632 960001",
     "Sent from my iPad",
+    "Sent from my BlackBerry 10 smartphone on the Example network.",
+    "Outlook für Android herunterladen",
+    "This message is confidential. If you received it in error, delete it.",
     "Sent from my Samsung Galaxy smartphone.",
     "Sent from my Verizon, Samsung Galaxy S21 smartphone",
     "Sent from my phone, please excuse any typos",
@@ -108,6 +111,10 @@ REAL_TEXT = [
     "Sent from my office, so it should reach you by Friday.",
     "It has gone.\nSent from my iPhone by mistake, so ignore the first one.",
     "The footer says\nSent from my iPhone\nand I cannot turn it off.",
+    "Plan:\n--\nmill first\nbake later",
+    "Scores\n--\nOmar 3\nInes 4",
+    "Prices:\n| rye | 3 |\n| oats | 2 |",
+    "The order is off.\nSent by phone",
     "Do two things.\nGet the phone",
     "The original message was clearer.\nForwarded mail never is.",
     "You asked how to leave.\n\nTo unsubscribe, send an email to the list's owner.",
@@ -145,6 +152,9 @@ def test_an_attribution_may_be_wrapped_at_any_usual_width(attribution):
         f"On Mon, May 8, 2023 at 10:01 AM, Ines Okoro <ines@bakery.test\n> wrote:\n{QUOTED}",
         f"On Mon, May 8,\n2023 at 10:01 AM Ines Okoro\n<ines@bakery.test>\nwrote:\n{QUOTED}",
         f"Ines Okoro wrote:\n{QUOTED}",
+        "On 8 May 2023, Ines Okoro wrote:\n| Is the flour in?\n\n| We open at six.",
+        f'>>>>> "IO" == {WHO} writes:\n\n    IO> Is the flour in?',
+        f">>> {WHO} 5/8/2023 10:01 AM >>>\n{OLDER}",
         f"{WHO} writes:\n\n{QUOTED}",
         f"Quoting {WHO}:\n\n{QUOTED}",
         f"> On 8 May 2023, at 10:01, {WHO} wrote:\n>\n{QUOTED}",
@@ -158,7 +168,12 @@ def test_other_shapes_of_history(history):
 
 
 @pytest.mark.parametrize(
-    "glue", [f" {ATTRIBUTIONS[0]}\n{QUOTED}", f"------ Original message------From: Ines\n{OLDER}"]
+    "glue",
+    [
+        " Sent from my iPhone",
+        f" {ATTRIBUTIONS[0]}\n{QUOTED}",
+        f"------ Original message------From: Ines\n{OLDER}",
+    ],
 )
 def test_history_may_start_on_the_senders_last_line(glue):
     assert newest(SAID + glue) == SAID

@@ -16,6 +16,10 @@ _WRAP_COLUMN = 70
 
 # Not ">50 boxes", ">= 3" or ">_<".
 _QUOTED = re.compile(r"[ \t]{0,8}>(?![=\d]|[_.:]\S{1,2}$)")
+# Emacs puts the quoted person's initials first, indented.
+_CITED = re.compile(r"[ \t]{2,8}[A-Z]\w{1,11}>(?: |$)")
+# GroupWise's attribution, which is followed by unmarked text.
+_ARROWS = re.compile(r">>> .{5,300}\d:\d\d.{0,200} >>>\s*")
 _CLOCK = re.compile(r"(?<!\d)\d\d?(?::\d\d|[.h]\d\d(?![.\d])| h \d\d|[时時]\d)")
 _DATE = (
     r"(?<!\d)(?:(?:19|20)\d\d(?!\d)|\d\d?[./-]\d\d?[./-]\d\d|\d\d?\.? %months%)"
@@ -41,7 +45,7 @@ def own_passages(lines: Sequence[str]) -> list[list[str]]:
     quoted = _quotations(lines)
     passages: list[list[str]] = [[]]
     at = 0
-    while at < len(lines) and not _SCRUBBED.fullmatch(lines[at].strip()):
+    while at < len(lines) and not (_SCRUBBED.fullmatch(lines[at].strip()) or _ARROWS.fullmatch(lines[at])):
         heading = None if quoted[at] else _heading(lines, quoted, at)
         span = heading or (None if quoted[at] else _attribution(lines, quoted, at))
         if span:
@@ -106,13 +110,17 @@ def header_lines(lines: Sequence[str], start: int) -> int:
 
 
 def _quotations(lines: Sequence[str]) -> list[bool]:
-    quoted = [_QUOTED.match(line) is not None for line in lines]
+    quoted = [bool(_QUOTED.match(line) or _CITED.match(line)) for line in lines]
+    above, uses_bars = "", False
     for at, line in enumerate(lines):
         before, after = at > 0 and quoted[at - 1], at + 1 < len(lines) and quoted[at + 1]
         if line.startswith(">"):
             quoted[at] |= before or after
+        elif line.startswith("|"):  # Or it is a table.
+            uses_bars = quoted[at] = uses_bars or bool(pattern(r"%wrote% ?:\s*$").search(above[-20:]))
         elif before and after and line.strip():
             quoted[at] |= _is_overflow(lines[at - 1].rstrip(), line)
+        above = line if line.strip() else above
     return quoted
 
 

@@ -23,6 +23,7 @@ _LIST_NAME = re.compile(
 )
 _CONTACT = re.compile(r"https?://|www\.|\d(?:[ ()./-]{0,3}\d){6}|\b(?:tel|phone|fax|mobile)\b", re.IGNORECASE)
 _POSTSCRIPT = re.compile(r"\W*p\.? ?p?\.? ?s\b", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=[.!?]) +")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d\d?[.)])\s")
 _WORD = re.compile(r"[^\W\d_]+")
 _TITLES = {"dr", "prof", "mr", "ms", "mrs", "ir", "ing", "phd", "ph", "msc", "jr"}
@@ -48,7 +49,7 @@ def _without_footers(lines: Sequence[str], is_first: bool) -> list[str]:
 
 def _without_signature(lines: Sequence[str], sender: str, is_first: bool) -> list[str]:
     kept = _without_phone_footer(lines)
-    start = _delimited_start(kept)
+    start = _delimited_start(kept, sender)
     kept = _without_phone_footer(kept[:start])
     start = _contact_start(kept, sender, is_first)
     postscript = next((at for at in range(start, len(kept)) if _POSTSCRIPT.match(kept[at])), len(kept))
@@ -104,7 +105,8 @@ def _starts_paragraph(lines: Sequence[str], at: int) -> bool:
 
 
 def _is_notice(paragraph: str) -> bool:
-    if paragraph.count(" ") < _NOTICE_WORDS or not pattern("%legal_subject%").search(paragraph):
+    is_long = paragraph.count(" ") >= _NOTICE_WORDS or ". If you " in paragraph
+    if not is_long or not pattern("%legal_subject%").search(paragraph):
         return False
     is_personal = re.search(r"\bI\b|\?$", paragraph) is not None
     return sum(bool(pattern(cue).search(paragraph)) for cue in read_lists("mail")["legal"]) >= 2 + is_personal
@@ -114,7 +116,11 @@ def _without_phone_footer(lines: Sequence[str]) -> list[str]:
     kept = _trimmed(lines)
     # Its link may have been wrapped onto a line of its own.
     size = 2 if len(kept) > 1 and _LINK.fullmatch(kept[-1].rstrip()) else 1
-    return _trimmed(kept[:-size]) if kept and _is_phone_footer(kept[-size]) else kept
+    if not kept or _is_phone_footer(kept[-size]):
+        return _trimmed(kept[:-size])
+    # People start typing right in front of it.
+    *said, last = _SENTENCE_END.split(kept[-1])
+    return [*kept[:-1], kept[-1].removesuffix(last).rstrip()] if said and _is_phone_footer(last) else kept
 
 
 def _is_phone_footer(line: str) -> bool:
@@ -133,7 +139,7 @@ def _is_phone_footer(line: str) -> bool:
     )
 
 
-def _delimited_start(lines: Sequence[str]) -> int:
+def _delimited_start(lines: Sequence[str], sender: str) -> int:
     """ "-- " is the standard mark. It often loses its space, and "--" also divides real text."""
     filled = _filled(lines)
     for place, at in enumerate(filled[:-1]):
@@ -142,7 +148,11 @@ def _delimited_start(lines: Sequence[str]) -> int:
         left, first = len(filled) - place - 1, lines[filled[place + 1]]
         if lines[at] == "-- " and left <= _NOTICE_LINES:
             return at
-        if left <= 2 * _SIGNATURE_LINES and not (_is_prose(first) or _ITEM.match(first)):
+        if left > 2 * _SIGNATURE_LINES or _is_prose(first) or _ITEM.match(first):
+            continue
+        is_apart = not at or not lines[at - 1].strip()
+        has_detail = any(_is_detail(lines[below][:LONGEST_LINE]) for below in filled[place + 1 :])
+        if has_detail or _is_name(first, _names_in(sender)) or (is_apart and not first.lstrip()[0].islower()):
             return at
     return len(lines)
 
@@ -150,7 +160,7 @@ def _delimited_start(lines: Sequence[str]) -> int:
 def _contact_start(lines: Sequence[str], sender: str, is_first: bool) -> int:
     """Where an unmarked block of job title, workplace and contact details begins, under the sender's name."""
     filled = _filled(lines)
-    names = {word.lower() for word in _WORD.findall(sender)}
+    names = _names_in(sender)
     for place in range(max(len(filled) - _SIGNATURE_LINES, is_first), len(filled) - 1):
         at, above = filled[place], lines[filled[place - 1]].strip()[:LONGEST_LINE] if place else ""
         is_signed = pattern(r"%sign_offs%(?: ?/.{1,40})?[\s,.!]*").fullmatch(above) is not None
@@ -166,9 +176,13 @@ def _contact_start(lines: Sequence[str], sender: str, is_first: bool) -> int:
     return len(lines)
 
 
+def _names_in(sender: str) -> set[str]:
+    return {word.lower() for word in _WORD.findall(sender)}
+
+
 def _is_name(line: str, known: set[str] | None) -> bool:
     words: list[str] = [word for word in _WORD.findall(line[:LONGEST_LINE]) if word.lower() not in _TITLES]
-    if not 0 < len(words) <= 5 or line.rstrip().endswith((":", "?", ",")):
+    if not 0 < len(words) <= 5 or line.rstrip()[-1] in ":?,0123456789":
         return False
     if known is None:
         return words[0][0].isupper() and words[-1][0].isupper()
