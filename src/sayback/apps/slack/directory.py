@@ -177,7 +177,8 @@ class Directory:
             if room.is_private or self.workspace.is_guest(user):  # Otherwise nobody's rights hang on it.
                 self._unconfirmed.add(channel)
             others = tuple(member for member in room.members or () if member != user)
-            self._keep(Room(room.info, (*others, user) if joined else others))
+            info = room.info | ({"is_ext_shared": True} if self.workspace.is_outsider(user) else {})
+            self._keep(Room(info, (*others, user) if joined else others))
 
     def make_private(self, channel: str) -> None:
         """This needs no call to Slack, so it cannot be held up by one."""
