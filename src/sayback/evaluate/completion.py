@@ -2,30 +2,49 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 
 from sayback.arrays import Bools
-from sayback.complete.answer import Scene
+from sayback.complete.answer import Completions, Word
 from sayback.complete.completer import Completer
 from sayback.complete.draft import Draft
 from sayback.complete.screen import said
 from sayback.complete.vocabulary import EDGE_ID
-from sayback.complete.words import folded, is_offerable, key_of, located, split
-from sayback.evaluate.estimates import bootstrap
-from sayback.evaluate.report import CompletionReport, Estimate, EvalOptions, Section
+from sayback.complete.words import split
+from sayback.evaluate.estimates import bootstrap, difference, latency
+from sayback.evaluate.quoting import is_quotable, safe_name
+from sayback.evaluate.recipients import Recipient, Recipients
+from sayback.evaluate.report import (
+    CompletionReport,
+    ContactSaving,
+    Estimate,
+    EvalOptions,
+    Section,
+    TypedExample,
+)
 from sayback.evaluate.split import first_test_message
+from sayback.evaluate.trigram import Trigram
+from sayback.evaluate.typist import Typed, retype
 from sayback.events import History
 from sayback.progress import Progress
+from sayback.social.names import Names
 from sayback.social.pairs import Exchange, exchanges
 from sayback.text.language_model import LanguageModel
 from sayback.text.pretrained import ENGLISH, load_encoder
 from sayback.text.sensitive import sensitivity_test
 from sayback.training.completion import Learner, scene_of, spread, train_completion
+from sayback.training.routing import evenly
 
+BASELINE = "trigram"
 MOST_TYPED = 400
+_MOST_CONTACTS = 12
+_FEWEST_PER_CONTACT = 5
+_EXAMPLES = 8
 _LONGEST_TYPED = 200
 _LONGEST_SCORED = 100
 # The privacy rule leaves some words no chance at all, so perplexities give this share evenly to all.
@@ -55,19 +74,36 @@ def evaluate_completion(
     if model:
         completers["default"] = Completer(learner.memory, tuning, is_sensitive=is_sensitive)
         completers["default"].use(model)
-    tallies: dict[str, list[dict[str, int]]] = {name: [] for name in completers}
+    rows: dict[str, list[Typed]] = {name: [] for name in completers}
+    cases: list[Exchange] = []
     logs: list[float] = []
-    future = list(exchanges(history.messages))[first:]
-    for exchange in tested(learner, future, min(options.limit, MOST_TYPED), progress):
-        logs += log_chances(Draft(scene_of(exchange), learner.memory, tuning), scored_tokens(exchange), known)
+    everything = list(exchanges(history.messages))
+    for exchange in tested(learner, everything[first:], min(options.limit, MOST_TYPED), progress):
+        scene = scene_of(exchange)
+        logs += log_chances(Draft(scene, learner.memory, tuning), scored_tokens(exchange), known)
         if len(text := said(exchange)) <= _LONGEST_TYPED:
-            for name, completer in completers.items():
-                tallies[name].append(_type(completer, text, scene_of(exchange)))
-    words = sum(each["words"] for each in tallies["lite"])
+            found = {
+                name: retype(text, partial(each.complete, scene=scene)) for name, each in completers.items()
+            }
+            if found["lite"].tally["words"]:
+                cases.append(exchange)
+                for name, typed in found.items():
+                    rows[name].append(typed)
+    rows[BASELINE] = list(_by_trigram(everything, cases, progress))
+    method, names = "default" if model else "lite", learner.memory.names
+    ours, baseline, recipients = rows[method], rows[BASELINE], Recipients(history, names)
+    quotable = [pair for pair in zip(cases, ours, strict=True) if is_quotable(pair[0])]
+    words = sum(each.tally["words"] for each in ours)
     return CompletionReport(
-        typing=Section(words, {name: _figures(each, seed) for name, each in tallies.items()}),
+        typing=Section(words, {name: _figures(each, seed) for name, each in rows.items()}),
         perplexity=math.exp(-float(np.mean(logs))) if logs else None,
         tokens=len(logs),
+        messages=len(cases),
+        method=method,
+        gain=_gain(ours, baseline, seed) if cases else None,
+        contacts=_by_contact([recipients.of(each.message) for each in cases], ours, baseline, seed),
+        examples=[_example(*each, names) for each in evenly(quotable, _EXAMPLES)],
+        latency=latency([seconds for each in ours for seconds in each.seconds]),
     )
 
 
@@ -98,36 +134,63 @@ def log_chances(draft: Draft, spellings: list[str], known: Bools) -> Iterator[fl
             yield math.log((1 - EVEN_SHARE) * share + EVEN_SHARE / size)
 
 
-def _type(completer: Completer, text: str, scene: Scene) -> dict[str, int]:
-    """The typist takes a word as soon as it is offered. That costs one key, and adds the space."""
-    tally: dict[str, int] = defaultdict(int)
-    for start, spelling in located(text):
-        if not is_offerable(key := key_of(spelling)) or text[start - 1 : start].strip():
-            continue
-        saved, phrases = 0, {}
-        for typed in range(len(spelling)):
-            answer = completer.complete(text[: start + typed], scene)
-            if answer.phrase:
-                whole = [*map(folded, split(spelling[:typed] + answer.phrase))]
-                phrases[tuple(whole)] = whole == [*map(folded, split(text[start:]))][: len(whole)]
-            if key in (folded(word.text) for word in answer.words):
-                saved = len(spelling) - typed
-                break
-        tally["words"] += 1
-        tally["first keys right"] += saved == len(spelling)
-        tally["keys"] += len(spelling) + 1
-        tally["keys saved"] += saved
-        tally["words with a phrase"] += bool(phrases)
-        tally["phrases"] += len(phrases)
-        tally["phrases right"] += sum(phrases.values())
-    return tally
+def _by_trigram(everything: list[Exchange], cases: list[Exchange], progress: Progress) -> Iterator[Typed]:
+    """It too learns each message after being asked about it."""
+    trigram, asked = Trigram(map(said, cases)), {each.message.key for each in cases}
+
+    def complete(text: str) -> Completions:
+        return Completions([Word(word, 0.0) for word in trigram.offers(text)])
+
+    for exchange in progress.track(everything, "Typing with a plain trigram"):
+        if exchange.message.key in asked:
+            yield retype(said(exchange), complete)
+        if exchange.message.learn:
+            trigram.learn(said(exchange))
 
 
-def _figures(tallies: list[dict[str, int]], seed: int) -> dict[str, Estimate]:
-    def ratio(part: str, whole: str) -> Estimate:
-        parts, wholes = (np.array([each[name] for each in tallies]) for name in (part, whole))
-        return bootstrap(
-            lambda drawn: float(parts[drawn].sum() / max(wholes[drawn].sum(), 1)), len(tallies), seed
+def _figures(found: Sequence[Typed], seed: int) -> dict[str, Estimate]:
+    measurable = (name for name, (_, whole) in _FIGURES.items() if any(each.tally[whole] for each in found))
+    return {name: _figure(found, name, seed) for name in measurable}
+
+
+def _figure(found: Sequence[Typed], figure: str, seed: int) -> Estimate:
+    parts, wholes = (np.array([each.tally[name] for each in found]) for name in _FIGURES[figure])
+    return bootstrap(lambda drawn: float(parts[drawn].sum() / max(wholes[drawn].sum(), 1)), len(found), seed)
+
+
+def _gain(ours: Sequence[Typed], baseline: Sequence[Typed], seed: int) -> Estimate:
+    keys = [each.tally["keys"] for each in ours]
+    more = [_saved(one) - _saved(other) for one, other in zip(ours, baseline, strict=True)]
+    return difference(more, seed, weights=keys)
+
+
+def _saved(typed: Typed) -> float:
+    return typed.tally["keys saved"] / typed.tally["keys"]
+
+
+def _by_contact(
+    recipients: Sequence[Recipient], ours: Sequence[Typed], baseline: Sequence[Typed], seed: int
+) -> list[ContactSaving]:
+    places: dict[str, list[int]] = defaultdict(list)
+    for at, recipient in enumerate(recipients):
+        places[recipient.id].append(at)
+    return [
+        ContactSaving(
+            contact=recipients[group[-1]].name,
+            messages=len(group),
+            saved=_figure([ours[at] for at in group], "keys_saved", seed),
+            baseline=_figure([baseline[at] for at in group], "keys_saved", seed),
         )
+        for group in sorted(places.values(), key=len, reverse=True)[:_MOST_CONTACTS]
+        if len(group) >= _FEWEST_PER_CONTACT
+    ]
 
-    return {name: ratio(*pair) for name, pair in _FIGURES.items() if any(each[pair[1]] for each in tallies)}
+
+def _example(exchange: Exchange, typed: Typed, names: Names) -> TypedExample:
+    text, message = said(exchange), exchange.message
+    edges = [0, *chain.from_iterable(typed.completed), len(text)]
+    pieces = [
+        (text[start:end], at % 2 == 1) for at, (start, end) in enumerate(pairwise(edges)) if end > start
+    ]
+    user = safe_name(message.author and names.in_use(message.author, message.channel), "Someone")
+    return TypedExample(user, pieces, _saved(typed))

@@ -8,6 +8,7 @@ from sayback.evaluate.completion import evaluate_completion
 from sayback.evaluate.replies import evaluate_replies
 from sayback.evaluate.report import EvalOptions, Evaluation
 from sayback.evaluate.routing import evaluate_routing
+from sayback.evaluate.verdict import judge
 from sayback.events import History
 from sayback.progress import Progress
 from sayback.text.language_model import LanguageModel
@@ -34,9 +35,12 @@ def evaluate_everything(
     progress: Progress,
 ) -> Evaluation:
     replies = evaluate_replies(history, options, caution=caution, cache=cache, progress=progress)
-    typed, routed, skipped = None, None, {}
+    typed, routed = None, None
+    unasked = "--bare runs replies alone." if options.bare else "It was switched off for this run."
+    skipped = {"completion": unasked, "routing": unasked}
     if completion and not options.bare:
         typed = evaluate_completion(history, options, model=language_model(), progress=progress)
+        skipped["completion"] = "The test period has no message that is short enough to type again."
     if routing and not options.bare:
         try:
             routed = evaluate_routing(
@@ -49,4 +53,14 @@ def evaluate_everything(
             )
         except SaybackError as reason:
             skipped["routing"] = str(reason)
-    return Evaluation(options=options, replies=replies, completion=typed, routing=routed, skipped=skipped)
+    tested = history.messages[replies.trained_on :]
+    times = [message.time for message in tested if message.time]
+    return Evaluation(
+        options=options,
+        test_messages=len(tested),
+        period=(min(times), max(times)) if times else None,
+        replies=replies,
+        completion=typed,
+        routing=routed,
+        verdict=judge(replies, typed, routed, skipped=skipped, test_messages=len(tested)),
+    )

@@ -13,6 +13,7 @@ from sayback.evaluate.estimates import means, trigger_figures
 from sayback.evaluate.links import link_prediction
 from sayback.evaluate.report import EvalOptions, Prediction, Report, Section
 from sayback.evaluate.rouge import rouge_n
+from sayback.evaluate.showing import Onlooker
 from sayback.evaluate.split import first_test_message
 from sayback.events import History
 from sayback.progress import Progress
@@ -24,12 +25,11 @@ from sayback.reply.reactions import reactions
 from sayback.reply.replier import Replier
 from sayback.reply.scene import Scene
 from sayback.reply.weights import chance
-from sayback.reply.wording import Kind, is_short, phrase_of, reaction_of, said_in, with_name_slot, wordings_of
+from sayback.reply.wording import Kind, is_short, phrase_of, reaction_of, said_in, wordings_of
 from sayback.social.graph import interactions_of
 from sayback.social.pairs import Exchange, exchanges
 from sayback.training.lessons import answered_briefly, before
 from sayback.training.pipeline import train
-from sayback.training.tuning import question_before
 
 _RANKS = 20
 _FIRES_AT = 0.3
@@ -73,12 +73,14 @@ def evaluate_replies(
         links=links,
         predictions=scorer.predictions,
         encoder=outcome.models.encoder,
+        showing=scorer.onlooker.summary(training.seed),
     )
 
 
 class _Scorer:
     def __init__(self, replier: Replier, methods: dict[str, Contender], caution: float) -> None:
-        self._replier, self._methods, self._caution = replier, methods, caution
+        self._replier, self._methods = replier, methods
+        self.onlooker = Onlooker(replier, caution)
         habits = replier.memory.habits
         self._commonest = {
             kind: [
@@ -108,7 +110,7 @@ class _Scorer:
                 for person in people:
                     self._react(exchange, replace(question, user=person), wording.phrase)
         if exchange.parent and message.learn:
-            self._reply(exchange, question_before(exchange, replier))
+            self._reply(exchange)
 
     def sections(self, seed: int) -> dict[str, Section]:
         found = {
@@ -123,32 +125,21 @@ class _Scorer:
         table = {method: trigger_figures(each, truth, _FIRES_AT, seed) for method, each in chances.items()}
         return found | {"trigger": Section(len(truth), table)}
 
-    def _reply(self, exchange: Exchange, question: Question) -> None:
+    def _reply(self, exchange: Exchange) -> None:
         replier = self._replier
         names = replier.memory.names
-        text = said_in(exchange, names)
-        answer = replier.suggest(question, caution=self._caution)
-        shown = {
-            phrase_of(with_name_slot(s.text, filter(None, [question.recipient]), names))
-            for s in answer.suggestions
-        }
-        wordings = wordings_of(exchange, names)
+        question, shown, helped = self.onlooker.ask(exchange)
+        text, wordings = said_in(exchange, names), wordings_of(exchange, names)
         length = "short" if is_short(text) else "long"
-        self._help(length, shown=answer.show, helped=any(wording.phrase in shown for wording in wordings))
+        self._help(length, shown=shown, helped=helped)
         if length == "short":
-            self._predict(
-                "replies",
-                exchange,
-                question,
-                phrase_of(text),
-                self._short(question, phrase_of(text)),
-                answer.show,
-            )
+            truth = phrase_of(text)
+            self._predict("replies", exchange, question, truth, self._short(question, truth), shown)
         elif opener := next((wording.phrase for wording in wordings if wording.kind == Kind.OPENER), None):
             shortlist = replier.ranker.shortlist(question, Kind.OPENER, profanity=False)
             rows = replier.choose(question, shortlist, replier.models.tuning.ranking[Kind.OPENER]).rows
             offered = {"sayback": self._phrases(rows), "frequency": self._commonest[Kind.OPENER][:COUNT]}
-            self._predict("openers", exchange, question, opener, offered, answer.show)
+            self._predict("openers", exchange, question, opener, offered, shown)
 
     def _short(self, question: Question, truth: str) -> dict[str, list[str]]:
         replier = self._replier

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from sayback.errors import SaybackError
 from sayback.training.options import TrainOptions
@@ -30,7 +30,7 @@ class EvalOptions:
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """A share from 0 to 1, with its 95% bootstrap interval."""
+    """A share from 0 to 1, with its 95% interval."""
 
     value: float
     low: float
@@ -69,6 +69,40 @@ class Prediction:
     shown: bool
 
 
+@dataclass(frozen=True, slots=True)
+class CautionPoint:
+    """At this `caution`, suggestions were `shown` before so many replies, and so many of those `helped`."""
+
+    caution: float
+    shown: int
+    helped: int
+    coverage: float
+    precision: Estimate
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReplyExample:
+    """`hit` is the suggestion that was the real `reply`, or its opener."""
+
+    sender: str
+    message: str
+    user: str
+    reply: str
+    offered: list[str]
+    hit: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Showing:
+    """Over all `replies`, short and long. The examples are of those shown at the home's own `caution`."""
+
+    replies: int
+    caution: float
+    curve: list[CautionPoint]
+    examples: list[ReplyExample]
+    latency: Latency | None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Report:
     trained_on: int
@@ -77,6 +111,26 @@ class Report:
     links: list["LinkScore"]
     predictions: list[Prediction]
     encoder: str
+    showing: Showing
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ContactSaving:
+    """The share of keystrokes saved in what was written to one person or channel."""
+
+    contact: str
+    messages: int
+    saved: Estimate
+    baseline: Estimate
+
+
+@dataclass(frozen=True, slots=True)
+class TypedExample:
+    """A message in pieces, each with whether it was completed rather than typed."""
+
+    user: str
+    pieces: list[tuple[str, bool]]
+    saved: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -86,6 +140,14 @@ class CompletionReport:
     typing: Section
     perplexity: float | None
     tokens: int
+    # How many messages were typed, and the row of `typing` that the rest are about: the one in use.
+    messages: int
+    method: str
+    # In keys saved, over the trigram, paired by message.
+    gain: Estimate | None
+    contacts: list[ContactSaving]
+    examples: list[TypedExample]
+    latency: Latency | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -143,12 +205,41 @@ class RoutingReport:
     latency: Latency | None = None
 
 
+# How a job compares with its baseline. "level" rules out a difference that matters; "unclear" does not.
+Standing = Literal["ahead", "level", "unclear", "behind", "too few"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """One figure of Sayback's against its baseline's, on the same `cases`."""
+
+    task: str
+    cases: int
+    sayback: Estimate
+    baseline: Estimate
+    gain: Estimate
+    standing: Standing
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    """Whether the history is enough: a line, a sentence or two for each job, and what to do next."""
+
+    headline: str
+    findings: dict[str, Finding]
+    sentences: dict[str, str]
+    advice: list[str]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Evaluation:
-    """Every job on one split. For a job that was not scored, `skipped` says why."""
+    """Every job on one split. A job that was not scored is None, and the verdict says why."""
 
     options: EvalOptions
+    test_messages: int
+    # The times of the test period's first and last messages, if they have any.
+    period: tuple[datetime, datetime] | None
     replies: Report
     completion: CompletionReport | None
     routing: RoutingReport | None
-    skipped: dict[str, str]
+    verdict: Verdict

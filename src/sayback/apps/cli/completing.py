@@ -6,7 +6,7 @@ import typer
 
 import sayback
 from sayback.apps.cli.common import HomeOption, JsonOption, SeedOption, open_home, user_id, who_and_where
-from sayback.apps.cli.evaluating import ShareOption, SplitOption, print_completion
+from sayback.apps.cli.evaluating import ShareOption, SplitOption, print_completion, without_examples
 
 app = typer.Typer()
 evaluating = typer.Typer()
@@ -97,7 +97,10 @@ def completion(
     )
     with open_home(home) as library:
         report = library.evaluate_completion(options)
-    (print_json if as_json else print_completion)(report)
+    if as_json:
+        print_json(without_examples(report))
+    else:
+        print_completion(report)
 
 
 @evaluating.command()

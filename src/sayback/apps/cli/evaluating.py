@@ -45,11 +45,16 @@ def evaluate(
     soc2seq: Annotated[bool, typer.Option(help="Train the LSTM, if the history is large enough.")] = True,
     steps: StepsOption = None,
     completion: Annotated[bool, typer.Option(help="Score completion too.")] = True,
+    routing: Annotated[bool, typer.Option(help="Score routing too.")] = True,
+    report: Annotated[Path | None, typer.Option(help="Write a copy of the HTML report here.")] = None,
     predictions: Annotated[Path | None, typer.Option(help="Write each example here, as JSON Lines.")] = None,
     as_json: JsonOption = False,
     home: HomeOption = None,
 ) -> None:
-    """Train on the older part of the history and score on the rest. The models in use are untouched."""
+    """Train on the older part of the history and score on the rest. The models in use are untouched.
+
+    It writes an HTML report, which quotes real messages.
+    """
     if context.invoked_subcommand:
         use_home(home)
         return
@@ -62,11 +67,11 @@ def evaluate(
     if predictions:
         predictions.touch(mode=0o600)  # It will hold people's words; and a bad path should fail now.
     with open_home(home) as library:
-        report = library.evaluate(options)
-        typed = library.evaluate_completion(options) if completion and not bare else None
+        found = library.evaluate_all(options, completion=completion, routing=routing, report=report)
+        written = report or library.report()
     if predictions:
-        predictions.write_bytes(b"".join(to_json(each) + b"\n" for each in report.predictions))
-    _print(report, typed, as_json)
+        predictions.write_bytes(b"".join(to_json(each) + b"\n" for each in found.replies.predictions))
+    (_print_json if as_json else _print)(found, written)
 
 
 @app.command()
@@ -106,19 +111,36 @@ def _figures(*values: float | None) -> list[str]:
     return ["" if value is None else f"{value:.2f}" for value in values]
 
 
-def _print(report: "sayback.Report", typed: "sayback.CompletionReport | None", as_json: bool) -> None:
-    from sayback.apps.cli.terminal import print_json, print_table
+def without_examples(report: object) -> object:
+    """Figures get pasted into tickets and logs, so they quote no messages."""
+    from pydantic_core import to_jsonable_python
 
-    if as_json:
-        found = {name: getattr(report, name) for name in ("trained_on", "tested_on", "sections", "links")}
-        print_json(found | {"completion": typed})
-        return
+    return to_jsonable_python(report, exclude={"examples"})
+
+
+def _print_json(found: "sayback.Evaluation", written: Path | None) -> None:
+    from sayback.apps.cli.terminal import print_json
+
+    figures = {
+        name: getattr(found.replies, name) for name in ("trained_on", "tested_on", "sections", "links")
+    }
+    parts = {"showing": found.replies.showing, "completion": found.completion, "routing": found.routing}
+    figures |= {name: without_examples(part) for name, part in parts.items()}
+    print_json(figures | {"verdict": found.verdict, "report": written})
+
+
+def _print(found: "sayback.Evaluation", written: Path | None) -> None:
+    from sayback.apps.cli.terminal import print_table, say
+
+    report, verdict = found.replies, found.verdict
     print(f"Trained on {report.trained_on:,} messages and tested on {report.tested_on:,}.")
-    print("Figures are in %, and ± is half of a 95% bootstrap interval.\n")
+    print("Figures are in %, and ± is half of a 95% interval.\n")
     for name, section in report.sections.items():
         print_section(_TITLES.get(name, name.capitalize()), section)
-    if typed:
-        print_completion(typed)
+    if found.completion:
+        print_completion(found.completion)
+    if found.routing:
+        print_section(f"Routing among {len(found.routing.channels)} channels", found.routing.scores)
     if report.links:
         rows = [
             [
@@ -130,6 +152,10 @@ def _print(report: "sayback.Report", typed: "sayback.CompletionReport | None", a
             for each in report.links
         ]
         print_table(["", "new links", "node2vec", "common neighbours"], rows, title="Link prediction (AUC)")
+    sentences = [f"{job.capitalize()}: {sentence}" for job, sentence in verdict.sentences.items()]
+    say("\n".join([verdict.headline, *sentences, *verdict.advice]))
+    if written:
+        say(f"\nThe report, which quotes real messages: {written}")
 
 
 def print_completion(report: "sayback.CompletionReport") -> None:

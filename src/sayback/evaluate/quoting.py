@@ -1,0 +1,33 @@
+"""Which messages and names a report may show, and how its examples are chosen."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from sayback.social.pairs import Exchange
+from sayback.text.bare_secrets import follows_request
+from sayback.text.secrets import has_secret
+from sayback.text.sensitive import is_plainly_grave
+from sayback.training.routing import evenly
+
+T = TypeVar("T")
+
+_EACH = 4
+
+
+def is_quotable(exchange: Exchange) -> bool:
+    """Whether the message, and the one that it answers, are fit to show once their secrets are masked."""
+    shown = [exchange.message, *filter(None, [exchange.parent])]
+    if exchange.may_hold_secret or follows_request(exchange.context[:-1]):
+        return False
+    return all(each.learn and not is_plainly_grave(each.text) for each in shown)
+
+
+def hits_and_misses(examples: Sequence[T], is_hit: Callable[[T], bool]) -> list[T]:
+    """A few of each, evenly spaced in time, so that neither kind is flattered."""
+    hits, misses = [e for e in examples if is_hit(e)], [e for e in examples if not is_hit(e)]
+    return evenly(hits, _EACH) + evenly(misses, _EACH)
+
+
+def safe_name(name: str | None, otherwise: str) -> str:
+    """Someone with no name goes by their id, which may be a mail address or a phone number."""
+    return name if name and not has_secret(name) else otherwise
