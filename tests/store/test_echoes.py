@@ -6,6 +6,7 @@ from sayback.store.quotations import Originals
 
 EVE = Erasure(user="eve")
 LONG = "We close the Zorblatt office in spring and move everyone to the harbour."
+LINK = "https://example.org/team/project/tree/main/examples/getting/started/with/it"
 SAID = f"> an older remark by somebody else\n{LONG}\nyes my snugglewump\nok"
 
 
@@ -13,6 +14,7 @@ def cut(text, channel="c", minute=1):
     originals = Originals()
     originals.add(message(text=SAID), 0)
     originals.add(message(text=LONG), 0)
+    originals.add(message(text=LINK), 0)
     originals.add(message(text="我们春天关闭办公室"), 0)
     return originals.cut_from(message(text=text, channel=channel), minute).text
 
@@ -43,6 +45,7 @@ def test_quotations_are_cut(text, channel, left):
     ("text", "channel"),
     [
         ("ok", "c"),
+        (f"see {LINK}", "c"),
         ('it prints "ok" twice', "c"),
         ("> ok\nfine", "other"),
         ("> an older remark by somebody else\nagreed", "c"),

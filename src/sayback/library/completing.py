@@ -1,6 +1,7 @@
 """Joins completion to a home: its part of a bundle, the log's events, and the language model."""
 
 import logging
+from collections.abc import Sequence
 
 from sayback.arrays import has_part
 from sayback.complete.completer import Completer
@@ -54,6 +55,9 @@ class Completing(LazyJob):
                 memory.see(event.channel)
             case Person():
                 memory.see(None)
+
+    def withdraw(self, messages: Sequence[tuple[str, str]]) -> None:
+        self.completer.memory.withdraw(messages)
 
     def settle(self) -> None:
         self.completer.memory.settle()

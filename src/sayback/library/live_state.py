@@ -111,8 +111,8 @@ class LiveState:
                 memory.forget(Erasure(channel=event.channel, message=event.id))
                 self._see_erased([event.channel])
             case Withdrawal():
-                for channel, id_ in event.messages:
-                    memory.forget(Erasure(channel=channel, message=id_))
+                memory.habits.withdraw(event.messages)
+                memory.neighbours.withdraw(event.messages)
                 self._see_erased(sorted({channel for channel, _ in event.messages}))
             case Erasure():
                 memory.forget(event)

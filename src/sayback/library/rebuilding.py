@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import fields
 from pathlib import Path
 
-from sayback.bundle import Bundles
+from sayback.bundle import Bundles, position_of
 from sayback.errors import SaybackError
 from sayback.library.home import Home
 from sayback.progress import Progress
@@ -19,8 +19,9 @@ def are_models_outdated(store: Store, bundles: Bundles) -> bool:
     return position is not None and position < max(store.last_erasure(), store.last_regrouping())
 
 
-def are_files_unclean(store: Store) -> bool:
-    return store.last_erasure() > store.last_purge()
+def are_files_unclean(store: Store, bundles: Bundles, erased: int) -> bool:
+    """Whether they hold what was erased up to that position. An old bundle may have been copied back in."""
+    return erased > store.last_purge() or any(position_of(name) < erased for name in bundles.names())
 
 
 def last_options(bundles: Bundles) -> TrainOptions:
@@ -37,7 +38,7 @@ def clear_files(home: Home, store: Store, bundles: Bundles, progress: Progress) 
     erased, trained = store.last_erasure(), bundles.current_position()
     if trained is not None:
         erased = min(erased, trained)
-    if erased <= store.last_purge():
+    if not are_files_unclean(store, bundles, erased):
         return
     with progress.step("Clearing erased text from the files"):
         with bundles.locked(progress):

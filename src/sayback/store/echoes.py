@@ -131,9 +131,9 @@ def _spaced(said: Iterable[str]) -> str:
 
 def _readings(message: Message) -> set[tuple[str, ...]]:
     """Suggestions are cut from prepared text, which starts after any greeting or quotation."""
-    from sayback.text.prepare import prepare
+    from sayback.text.prepare import prepare_turn
 
-    return {tuple(words(message.text)), tuple(words(prepare(message.text)))} - {()}
+    return {tuple(words(message.text)), tuple(words(prepare_turn(message)))} - {()}
 
 
 def _originals(connection: Connection, going: Going) -> Originals:

@@ -38,8 +38,8 @@ def erase(
     erasures = _widened(connection, erasure)
     covered, forgotten = _covered(erasures), Forgotten(erasures)
     echoes.blank_feedback(connection, covered, is_built_in)
-    echoes.drop_reviews(connection, covered, is_built_in)
     echoes.cut_quotations(connection, covered, suspects or echoes.find_quotations(connection, covered))
+    echoes.drop_reviews(connection, covered, is_built_in)  # Now that no quotation still holds their text.
     count = _empty(connection, covered)
     for person in sorted(forgotten.people):
         _erase_traces(connection, person, forgotten)

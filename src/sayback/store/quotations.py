@@ -4,6 +4,7 @@ Others' words must survive, so a likeness counts only where it is marked as a qu
 to be chance. Nothing of the erased text is kept to look for later: even hashes of it could be undone.
 """
 
+import re
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -24,6 +25,9 @@ _WHOLE_WORDS = 10
 _WHOLE_LETTERS = 40
 
 _WORD = regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+_ASCII_WORD = re.compile(r"\w+", re.ASCII)  # The same, several times as fast.
+# A link or a path has many words, but others may well paste the same one.
+_SPACED = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 _IN_MARKS = regex.compile(r'(?<=["“„«「])[^"“”„«»「」\n]{1,2000}+(?=["”“»」])')
 _ANSWERING = regex.compile(r"\A(?:\s*+(?:\[[^\]]{0,60}\]|\p{L}{2,4}\s?:))*+\s*")
 
@@ -42,12 +46,14 @@ class Originals:
         return bool(self._first_seen or self._subjects)
 
     def add(self, message: Message, at: int) -> None:
-        own = [_words(line) for is_quoted, lines in _blocks(message.text) if not is_quoted for line in lines]
+        written = [line for is_quoted, lines in _blocks(message.text) if not is_quoted for line in lines]
+        own = list(map(_words, written))
         whole = tuple(word for line in own for word in line)
         keys = [_line_key(message.channel, words) for words in (*own, whole) if words]
         for key in map(hash, (*keys, *_run_keys(message.channel, whole))):
             self._first_seen[key] = min(at, self._first_seen.get(key, at))
-        if len(whole) >= _WHOLE_WORDS and sum(map(len, whole)) >= _WHOLE_LETTERS:
+        length = min(len(whole), len(_SPACED.findall(" ".join(written))))
+        if length >= _WHOLE_WORDS and sum(map(len, whole)) >= _WHOLE_LETTERS:
             alike = self._wholes.setdefault(whole[:_WHOLE_WORDS], {})
             alike[whole] = min(at, alike.get(whole, at))
         # Only a thread's first mail is the source of its subject.
@@ -103,7 +109,9 @@ class Originals:
         return found
 
     def _without_wholes(self, text: str, at: int) -> str:
-        words = _words(text) if self._wholes else ()
+        words = _words(text) if self._wholes and len(text) >= _WHOLE_LETTERS else ()
+        if self._wholes.keys().isdisjoint(zip(*(words[n:] for n in range(_WHOLE_WORDS)), strict=False)):
+            return text
         spans, start = [], 0
         while start <= len(words) - _WHOLE_WORDS:
             alike = self._wholes.get(words[start : start + _WHOLE_WORDS], {})
@@ -123,7 +131,7 @@ class Originals:
 
 
 def _words(text: str) -> Words:
-    return tuple(word.casefold() for word in _WORD.findall(text))
+    return tuple(map(str.casefold, (_ASCII_WORD if text.isascii() else _WORD).findall(text)))
 
 
 def _blocks(text: str) -> Iterator[tuple[bool, list[str]]]:

@@ -75,9 +75,8 @@ class OpenHome:
     @property
     def is_rebuild_due(self) -> bool:
         """Whether the models or files still hold what has been erased, withheld or regrouped. Cheap."""
-        return rebuilding.are_files_unclean(self._store) or rebuilding.are_models_outdated(
-            self._store, self._bundles
-        )
+        is_unclean = rebuilding.are_files_unclean(self._store, self._bundles, self._store.last_erasure())
+        return is_unclean or rebuilding.are_models_outdated(self._store, self._bundles)
 
     def rebuild(self) -> None:
         """Do what is due, if anything. Of several processes that call this at once, one does the work."""

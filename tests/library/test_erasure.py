@@ -1,0 +1,162 @@
+"""Erasing, undoing, expiring and opting out, as the models and the files see them."""
+
+import json
+import shutil
+from datetime import UTC, datetime
+
+import pytest
+from chats import START, community, exchanged, mentions, offered, said
+
+from sayback import Feedback, Review, Sayback, Shown, TrainOptions
+from sayback.bundle import Bundles
+
+ASKED, SAID = "how is the tea?", "lovely as a zebrafinch"
+
+
+def theirs(**more):
+    """Enough messages to be forgotten in bulk."""
+    return exchanged("ben", ASKED, "eve", SAID, times=12, hour=100, **more)
+
+
+def is_offered(sayback):
+    words = [word.text for word in sayback.complete("lovely as a z", user="eve", channel="general").words]
+    found = {
+        mentions(texts, "zebrafinch")
+        for texts in (offered(sayback, ASKED, "eve", "ben", channel="general"), words)
+    }
+    assert len(found) == 1, "replies and completion disagree"
+    return found.pop()
+
+
+def files_with(home, text=b"zebrafinch"):
+    return [path.name for path in home.rglob("*") if path.is_file() and text in path.read_bytes().lower()]
+
+
+def current(sayback):
+    bundles = Bundles(sayback.home / "models")
+    return bundles.open(bundles.current_name())
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("erasure")
+    with Sayback(folder / "source") as source:
+        source.add(theirs())
+        (folder / "theirs.jsonl").write_text("\n".join(source.export()), encoding="utf-8")
+    with Sayback(folder / "home") as sayback:
+        sayback.configure(lite=True)
+        sayback.add(community(10))
+        sayback.import_(folder / "theirs.jsonl")
+        sayback.train(TrainOptions(seed=7))
+    return sayback.home
+
+
+@pytest.fixture
+def home(original, tmp_path):
+    with Sayback(shutil.copytree(original, tmp_path / "home")) as sayback:
+        yield sayback
+
+
+def expire(sayback):
+    sayback.configure(retention_days=30)
+    assert sayback.expire() > 24
+    assert sayback.expire() == 0
+
+
+@pytest.mark.parametrize(
+    "remove",
+    [
+        lambda sayback: sayback.forget(user="eve", rebuild=False),
+        lambda sayback: sayback.forget(channel="general", rebuild=False),
+        lambda sayback: sayback.undo_import(1, rebuild=False),
+        lambda sayback: sayback.set_learning("eve", False),
+        expire,
+    ],
+    ids=["person", "channel", "import", "opt-out", "retention"],
+)
+def test_every_replica_stops_at_once_and_keeps_its_models(home, remove):
+    before = current(home)
+    with Sayback(home.home) as replica:
+        assert is_offered(replica) and not replica.is_rebuild_due
+        remove(home)
+        assert not is_offered(replica) and replica.is_rebuild_due
+        assert replica.suggest("thanks a lot!").show
+    with Sayback(home.home) as restarted:
+        assert not is_offered(restarted)
+    assert current(home) == before
+
+
+def test_opting_in_again_brings_it_back(home):
+    home.set_learning("eve", False)
+    home.add(theirs())
+    assert not is_offered(home) and not home.is_learning("eve")
+    home.set_learning("eve", True)
+    assert is_offered(home) and home.is_learning("eve")
+
+
+def test_an_undone_import_can_be_imported_again(home, original):
+    assert is_offered(home)
+    home.undo_import(1, rebuild=False)
+    home.import_(original.parent / "theirs.jsonl")
+    assert is_offered(home)
+
+
+def test_one_rebuild_clears_every_file_and_no_old_bundle_brings_it_back(home, original):
+    home.add(
+        [
+            said("ben", f"> {SAID}\nwhat a phrase", 9_000),
+            Feedback(shown=(Shown(text=SAID),), tapped=0, user="ben"),
+        ]
+    )
+    home.review(Review(action="approve", reply=SAID))
+    for folder in home.home / "reports", home.home / "models" / "checkpoints":
+        folder.mkdir()
+        (folder / "old").write_text(SAID, encoding="utf-8")
+    home.forget(user="eve", rebuild=False)
+    home.forget(user="person1", rebuild=False)
+    assert files_with(home.home)
+    home.rebuild()
+    rebuilt = current(home)
+    assert (files_with(home.home), home.is_rebuild_due, rebuilt.options["seed"]) == ([], False, 7)
+    home.rebuild()
+    home.import_(original.parent / "theirs.jsonl")
+    assert (files_with(home.home), current(home)) == ([], rebuilt)
+    shutil.copytree(original / "models", home.home / "models", dirs_exist_ok=True)
+    with Sayback(home.home) as rolled_back:
+        assert not is_offered(rolled_back) and rolled_back.is_rebuild_due
+        rolled_back.rebuild()
+    assert files_with(home.home) == []
+
+
+def test_the_models_equal_those_of_a_history_that_never_held_it(home, tmp_path):
+    def parts(sayback):
+        found = {file.name: file.read_bytes() for file in current(sayback).folder.iterdir()}
+        memory = json.loads(found["memory.json"])
+        # The one trace: the privacy rule still counts the bare ids of those who took part.
+        for room in memory["privacy"]["rooms"].values():
+            room.pop()
+        return found | {"memory.json": memory, "manifest.json": None}
+
+    kept = [each for each in home.messages() if each.author != "eve"]
+    home.forget(user="eve")
+    with Sayback(tmp_path / "never") as never:
+        never.configure(lite=True)
+        never.add(kept)
+        never.train(TrainOptions(seed=7))
+        assert parts(home) == parts(never)
+
+
+def test_an_untrained_home_is_cleared_without_training(sayback):
+    sayback.add([*theirs(), said("ben", "hello")])
+    sayback.configure(me="eve")
+    sayback.forget(user="eve")
+    assert (files_with(sayback.home), sayback.is_rebuild_due, sayback.default_user) == ([], False, None)
+    assert Bundles(sayback.home / "models").current_name() is None
+
+
+def test_training_applies_the_retention_period(home):
+    home.add([said("ben", "still fresh", (datetime.now(UTC) - START).total_seconds() / 60)])
+    home.configure(retention_days=30)
+    home.train()
+    assert [each.text for each in home.messages()] == ["still fresh"]
+    assert (files_with(home.home), home.backlog) == ([], 0)
