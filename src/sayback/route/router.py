@@ -72,8 +72,9 @@ class Router:
     def log_chances(self, question: Question, channels: Sequence[str]) -> tuple[Floats, Shortlist]:
         memory, tuning = self.memory, self.tuning
         quick_weights = np.array([tuning.quick[name] for name in signals.QUICK])
-        quick = log_softmax(signals.quick_signals(question, channels, memory) @ quick_weights)
-        best = signals.shortlist(question, channels, quick, memory, tuning.size)
+        rows = signals.quick_signals(question, channels, memory)
+        quick = log_softmax(rows @ quick_weights)
+        best = signals.shortlist(question, channels, rows, quick, memory, tuning.size)
         return signals.resorted(quick, best, np.array([tuning.slow[name] for name in signals.SLOW])), best
 
     def catch_alls(self, channels: Sequence[str]) -> Bools:

@@ -1,5 +1,6 @@
 """What speaks for each channel. Quick signals rank them all, and slow ones then sort the best few."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,14 +20,23 @@ QUICK = {
     "meaning": 0.2, "recent_meaning": 0.1, "latest_meaning": 0.0,
     "traffic": 0.7,
 }  # fmt: skip
-SLOW = {"quick": 0.7, "neighbours": 1.0, "movers": 2.0}
+# The best few are weighed afresh, with the nearest messages and Word Mover's Distance.
+SLOW = {
+    "words": 0.4, "recent_words": 0.1, "latest_words": 0.3,
+    "stems": 0.3, "recent_stems": 0.1, "latest_stems": 0.1,
+    "meaning": 0.1, "recent_meaning": 0.05, "latest_meaning": 0.05,
+    "traffic": 0.7, "nearest": 0.5, "near": 0.4, "movers": 1.0,
+}  # fmt: skip
 
 # Counts are shrunk to the community's by this many terms, and vectors by this many messages.
 _TERM_PRIOR = 3_000
 _VECTOR_PRIOR = 10
 # The share of any message's terms that come from the community's language, not its channel's.
 _SHARED = 0.2
-_NEIGHBOUR_WIDTH = 0.1
+# The shares of a channel's messages that count as the nearest, and as near.
+_NEIGHBOURS = (0.005, 0.03)
+# Fitting pulls all weights alike, so the signals should vary alike.
+_COSINE_SCALE = 10
 # Each costs a run of the encoder.
 _MOST_NEW_WORDS = 2
 
@@ -83,9 +93,9 @@ def term_evidence(terms: Ints, profiles: Sequence[Profile]) -> Floats:
 
 
 def shortlist(
-    question: Question, channels: Sequence[str], quick: Floats, memory: Memory, size: int
+    question: Question, channels: Sequence[str], rows: Floats, quick: Floats, memory: Memory, size: int
 ) -> Shortlist:
-    """`quick` holds the log chances from the quick signals, and `size` is that of a fingerprint."""
+    """`rows` holds the quick signals, `quick` the log chances from them, and `size` is that of a fingerprint."""
     places = np.argsort(-quick, kind="stable")[:SHORTLIST]
     profiles = [memory.profile(channels[at]) for at in places]
     bags = [profile.bag(memory.lexicon, size) if question.bag else None for profile in profiles]
@@ -93,7 +103,7 @@ def shortlist(
     distances = np.array([each.distance if each else np.nan for each in moves])
     distances[np.isnan(distances)] = np.nanmax(distances) if any(moves) else 0
     nearness = [_nearness(question.point, profile) for profile in profiles]
-    return Shortlist(places, np.column_stack([quick[places], nearness, -distances]), moves)
+    return Shortlist(places, np.column_stack([rows[places], nearness, -distances]), moves)
 
 
 def resorted(quick: Floats, best: Shortlist, weights: Floats) -> Floats:
@@ -114,7 +124,9 @@ def _discriminant(point: Floats, profiles: Sequence[Profile]) -> Floats:
     return scores
 
 
-def _nearness(point: Floats, profile: Profile) -> float:
-    """The log of a kernel density estimate from the channel's messages."""
-    cosines = np.r_[profile.window.vectors @ point, profile.description.vectors @ point]
-    return float(np.log(np.exp(cosines / _NEIGHBOUR_WIDTH).mean()))
+def _nearness(point: Floats, profile: Profile) -> list[float]:
+    """Mean cosines to shares of the channel's messages, so that a large channel has no advantage."""
+    cosines = np.sort(np.concatenate([profile.window.vectors @ point, profile.description.vectors @ point]))
+    return [
+        _COSINE_SCALE * float(cosines[-math.ceil(share * len(cosines)) :].mean()) for share in _NEIGHBOURS
+    ]

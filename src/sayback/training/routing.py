@@ -160,8 +160,8 @@ def _tune(memory: Memory, held_out: list[Exchange], progress: Progress) -> Tunin
     )
     quick = _fit(rows, homes, weights, signals.QUICK)
     firsts = log_softmax(rows @ np.array(list(quick.values())))
-    asked = zip(replay("Weighing the best few channels"), firsts, strict=True)
-    bests = [signals.shortlist(question, channels, first, fork, size) for (question, fork), first in asked]
+    asked = zip(replay("Weighing the best few channels"), rows, firsts, strict=True)
+    bests = [signals.shortlist(q, channels, row, first, fork, size) for (q, fork), row, first in asked]
     is_home = np.array([best.places for best in bests]) == homes[:, None]
     hit = is_home.any(axis=1)
     slow_rows = np.array([best.signals for best in bests])
