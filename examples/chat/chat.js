@@ -3,7 +3,8 @@ const form = document.querySelector("form");
 async function showMessages() {
   const messages = await (await fetch("/messages")).json();
   const items = messages.map(({ author, text }) =>
-    Object.assign(document.createElement("li"), { textContent: `${author}: ${text}` }));
+    Object.assign(document.createElement("li"), { textContent: `${author}: ${text}` }),
+  );
   document.getElementById("messages").replaceChildren(...items);
   // This is all that the widget needs: it asks for new replies whenever its context is set.
   document.querySelector("sayback-assist").context = { messages };
@@ -12,7 +13,11 @@ async function showMessages() {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const body = JSON.stringify({ text: form.draft.value });
-  const response = await fetch("/messages", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+  const response = await fetch("/messages", {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body,
+  });
   if (response.ok) form.reset();
   await showMessages();
 });

@@ -1,6 +1,6 @@
 """The Review view's replies, people, channels and map."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import asdict
 from itertools import islice
 from typing import Annotated
@@ -13,6 +13,7 @@ from sayback.apps.web.common import IdField, Json, SearchField, blaming_the_requ
 
 _PEOPLE = 500
 _WORDS = 40
+_OVERLAPS = 20
 _ON_THE_MAP = 60
 
 
@@ -62,11 +63,11 @@ def router(sayback: Sayback) -> APIRouter:
 
     @routes.get("/channels")
     def channels() -> list[Json]:
-        like = defaultdict(list)
-        for overlap in sayback.overlaps():
+        closest: dict[str, Json] = {}
+        for overlap in sayback.overlaps(count=_OVERLAPS):
             for channel, other in zip(overlap.channels, reversed(overlap.names), strict=True):
-                like[channel].append(other)
-        return [asdict(each) | {"like": like[each.channel]} for each in sayback.channels()]
+                closest.setdefault(channel, {"name": other, "words": overlap.words})
+        return [asdict(each) | {"closest": closest.get(each.channel)} for each in sayback.channels()]
 
     @routes.get("/map")
     def social_map() -> Json:

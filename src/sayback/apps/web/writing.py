@@ -51,6 +51,10 @@ def router(sayback: Sayback) -> APIRouter:
             ],
         }
 
+    @routes.post("/contacts")
+    def contacts(user: IdField) -> list[str]:
+        return list(sayback.profile(user).contacts)
+
     @routes.post("/sent")
     def store(sent: Sent) -> Json:
         if sent.user is None:

@@ -8,7 +8,8 @@ const MIRRORED = `direction font-family font-feature-settings font-kerning font-
   font-variant font-variation-settings font-weight letter-spacing line-height overflow-wrap padding-bottom
   padding-left padding-right padding-top tab-size text-align text-indent text-transform unicode-bidi
   white-space word-break word-spacing`.split(/\s+/);
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー]$/u;
+const UNSPACED =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー]$/u;
 
 // A constructed sheet, unlike a <style> element, is allowed under a strict content security policy.
 const sheet = new CSSStyleSheet();
@@ -76,8 +77,13 @@ export class SaybackAssist extends HTMLElement {
   #before = element("span", {});
   #ghost = element("span", { className: "ghost", part: "ghost" });
   // Without <wbr>, a continuation that does not fit would pull the typed letters to the next line.
-  #mirror = element("div", { className: "mirror", ariaHidden: "true", hidden: true },
-    this.#before, element("wbr", {}), this.#ghost);
+  #mirror = element(
+    "div",
+    { className: "mirror", ariaHidden: "true", hidden: true },
+    this.#before,
+    element("wbr", {}),
+    this.#ghost,
+  );
   #spoken = element("div", { className: "spoken", role: "status" });
 
   constructor() {
@@ -135,11 +141,13 @@ export class SaybackAssist extends HTMLElement {
     this.#listening = this.isConnected ? new AbortController() : null;
     const textarea = this.isConnected ? this.getRootNode().getElementById(this.getAttribute("for")) : null;
     this.#textarea = textarea;
+    this.#composing = false;
     this.#suggest();
     this.refresh();
     if (!textarea) return;
     const { signal } = this.#listening;
-    const on = (name, listener, capture = false) => textarea.addEventListener(name, listener, { signal, capture });
+    const on = (name, listener, capture = false) =>
+      textarea.addEventListener(name, listener, { signal, capture });
     const composing = (state) => () => {
       this.#composing = state;
       this.refresh();
@@ -153,7 +161,8 @@ export class SaybackAssist extends HTMLElement {
     on("compositionstart", composing(true));
     on("compositionend", composing(false));
     on("focus", () => this.refresh());
-    for (const name of ["blur", "scroll", "selectionchange", "keyup", "pointerup"]) on(name, () => this.#render());
+    for (const name of ["blur", "scroll", "selectionchange", "keyup", "pointerup"])
+      on(name, () => this.#render());
     textarea.form?.addEventListener("reset", () => setTimeout(() => this.refresh()), { signal });
     textarea.ariaAutoComplete = "inline";
     const sizes = new ResizeObserver(() => this.#render());
@@ -172,7 +181,8 @@ export class SaybackAssist extends HTMLElement {
     const { signal } = (this.#requests[job] = new AbortController());
     try {
       const response = await this.#post(job, body, signal);
-      if (!response.ok) throw Object.assign(new Error(`HTTP ${response.status}`), { status: response.status });
+      if (!response.ok)
+        throw Object.assign(new Error(`HTTP ${response.status}`), { status: response.status });
       const answer = await response.json();
       return signal.aborted ? null : answer;
     } catch (error) {

@@ -20,7 +20,11 @@ export async function request(path, body) {
   for (;;) {
     const sent = authorization();
     const options = body
-      ? { method: "POST", body: JSON.stringify(body), headers: { ...sent, "Content-Type": "application/json" } }
+      ? {
+          method: "POST",
+          body: JSON.stringify(body),
+          headers: { ...sent, "Content-Type": "application/json" },
+        }
       : { headers: sent };
     let response, text;
     try {

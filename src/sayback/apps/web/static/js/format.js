@@ -10,10 +10,17 @@ export function when(iso) {
   if (!iso) return "";
   const time = new Date(iso);
   const year = time.getFullYear() === THIS_YEAR ? undefined : "numeric";
-  return time.toLocaleString([], { year, month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+  return time.toLocaleString([], {
+    year,
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+  });
 }
 
 export const title = (conversation) => (conversation.public ? `#${conversation.name}` : conversation.name);
 
 /** For searching, without regard to case, accents or the shape of an apostrophe. */
-export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("’", "'").toLowerCase();
+export const folded = (text) =>
+  text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("’", "'").toLowerCase();

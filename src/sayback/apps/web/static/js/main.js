@@ -9,10 +9,13 @@ import { reportView } from "./report.js";
 import { reviewView } from "./review/view.js";
 import { writeView } from "./write/view.js";
 
-const VIEWS = new Map(Object.entries({ write: writeView, data: dataView, review: reviewView, report: reportView }));
+const VIEWS = new Map(
+  Object.entries({ write: writeView, data: dataView, review: reviewView, report: reportView }),
+);
 const main = document.getElementById("main");
 // A view is built once, so that a draft or an upload carries on while another is shown.
 const built = new Map();
+let shown;
 
 function decoded(part) {
   try {
@@ -30,6 +33,10 @@ function route() {
     built.set(name, VIEWS.get(name)());
     main.append(built.get(name).element);
   }
+  if (name !== shown) main.scrollTop = 0;
+  // Focus that stayed in a hidden view would leave the keyboard nowhere.
+  if (name !== shown && main.contains(document.activeElement)) main.focus();
+  shown = name;
   for (const [each, view] of built) view.element.hidden = each !== name;
   for (const link of document.querySelectorAll(".top nav a")) {
     link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
@@ -40,10 +47,16 @@ function route() {
 
 function showActivity() {
   const { job, overview } = home;
-  fill(document.getElementById("activity"),
+  fill(
+    document.getElementById("activity"),
     job?.running
-      ? h("a", { class: "busy", href: job.kind === "eval" ? "#report" : "#data", "data-key": "job" }, `${doing(job)}…`)
-      : `${overview.tour.length ? "An invented community · " : ""}${count(overview.messages, "message")}`);
+      ? h(
+          "a",
+          { class: "busy", href: job.kind === "eval" ? "#report" : "#data", "data-key": "job" },
+          `${doing(job)}…`,
+        )
+      : `${overview.tour.length ? "An invented community · " : ""}${count(overview.messages, "message")}`,
+  );
 }
 
 async function start() {

@@ -11,7 +11,11 @@ const SEARCH_PAUSE_MS = 150;
 export function avatar({ id, name }) {
   const hash = [...(id ?? "")].reduce((sum, letter) => (sum * 7 + letter.codePointAt(0)) % 9973, 0);
   const initial = name.match(/[\p{L}\p{N}]/u)?.[0].toUpperCase() ?? "?";
-  return h("span", { class: "avatar", "aria-hidden": "true", style: { "--hue": HUES[hash % HUES.length] } }, initial);
+  return h(
+    "span",
+    { class: "avatar", "aria-hidden": "true", style: { "--hue": HUES[hash % HUES.length] } },
+    initial,
+  );
 }
 
 export function button(label, onclick, { kind = "", ...attributes } = {}) {
@@ -28,14 +32,18 @@ export function searchBox(label, onSearch) {
     clearTimeout(timer);
     timer = setTimeout(() => onSearch(target.value.trim()), SEARCH_PAUSE_MS);
   };
-  const input = h("input", { type: "search", "aria-label": label, placeholder: label, maxlength: 200, oninput });
+  const input = h("input", {
+    type: "search",
+    "aria-label": label,
+    placeholder: label,
+    maxlength: 200,
+    oninput,
+  });
   return h("div", { class: "search" }, icon("search"), input);
 }
 
 export function heading(title, text, ...actions) {
-  return h("header", { class: "heading" },
-    h("div", {}, h("h1", {}, title), h("p", {}, text)),
-    actions);
+  return h("header", { class: "heading" }, h("div", {}, h("h1", {}, title), h("p", {}, text)), actions);
 }
 
 export function empty(symbol, title, text, ...actions) {
@@ -45,7 +53,12 @@ export function empty(symbol, title, text, ...actions) {
 export const toData = (label) => h("a", { class: "button primary", href: "#data" }, label);
 
 export function problem(error, retry) {
-  return h("div", { class: "notice fault", role: "alert" }, h("p", {}, error.message), retry && button("Try again", retry));
+  return h(
+    "div",
+    { class: "notice fault", role: "alert" },
+    h("p", {}, error.message),
+    retry && button("Try again", retry),
+  );
 }
 
 export function stat(value, label) {
@@ -63,7 +76,11 @@ export function loader(element) {
       const data = await fetch();
       if (isNewest()) fill(element, render(data));
     } catch (error) {
-      if (isNewest()) fill(element, problem(error, () => load(fetch, render)));
+      if (isNewest())
+        fill(
+          element,
+          problem(error, () => load(fetch, render)),
+        );
     }
     if (isNewest()) element.ariaBusy = null;
   };
@@ -71,13 +88,17 @@ export function loader(element) {
 
 export function toast(text, action) {
   const shown = h("div", { class: "toast" }, h("span", {}, text), action);
-  const expire = () => (shown.matches(":hover, :focus-within") ? setTimeout(expire, TOAST_MS) : shown.remove());
+  const expire = () =>
+    shown.matches(":hover, :focus-within") ? setTimeout(expire, TOAST_MS) : shown.remove();
   fill(document.getElementById("toasts"), shown);
   setTimeout(expire, TOAST_MS);
 }
 
 /** For a listener whose failure has no better place to be shown. */
-export const attempt = (work) => (...given) => work(...given).catch((error) => toast(error.message));
+export const attempt =
+  (work) =>
+  (...given) =>
+    work(...given).catch((error) => toast(error.message));
 
 /** A form in a dialog, which stays open while `submit` fails. Resolves when it has closed. */
 export function ask({ title, fields, action, submit, fault, required = false, kind = "primary" }) {
@@ -96,9 +117,18 @@ export function ask({ title, fields, action, submit, fault, required = false, ki
     confirm.ariaDisabled = null;
   };
   const cancel = !required && button("Cancel", () => dialog.close());
-  const dialog = h("dialog", { "aria-label": title, closedby: required ? "none" : "any" },
-    h("form", { class: "stack", onsubmit },
-      h("h2", {}, title), fields, faults, h("div", { class: "row end" }, cancel, confirm)));
+  const dialog = h(
+    "dialog",
+    { "aria-label": title, closedby: required ? "none" : "any" },
+    h(
+      "form",
+      { class: "stack", onsubmit },
+      h("h2", {}, title),
+      fields,
+      faults,
+      h("div", { class: "row end" }, cancel, confirm),
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.remove())));

@@ -15,7 +15,13 @@ function framed(html) {
     const fit = () => (frame.style.height = `${Math.ceil(root.getBoundingClientRect().height)}px`);
     new ResizeObserver(fit).observe(root);
   };
-  return h("iframe", { class: "report", title: "Report", sandbox: "allow-same-origin", src: "static/frame.html", onload });
+  return h("iframe", {
+    class: "report",
+    title: "Report",
+    sandbox: "allow-same-origin",
+    src: "static/frame.html",
+    onload,
+  });
 }
 
 export function reportView() {
@@ -26,7 +32,9 @@ export function reportView() {
 
   const download = attempt(async () => {
     // Not text/html, or the file could be opened as a page of this site.
-    const href = URL.createObjectURL(new Blob([await request("page/report")], { type: "application/octet-stream" }));
+    const href = URL.createObjectURL(
+      new Blob([await request("page/report")], { type: "application/octet-stream" }),
+    );
     h("a", { href, download: "sayback-report.html" }).click();
     URL.revokeObjectURL(href);
   });
@@ -34,9 +42,11 @@ export function reportView() {
   function renderActions() {
     const { job, overview } = home;
     const start = { kind: overview.report ? "" : "primary", disabled: job?.running, "data-key": "evaluate" };
-    fill(actions,
+    fill(
+      actions,
       overview.report && button("Download", download, { "data-key": "download" }),
-      overview.messages > 0 && button(overview.report ? "Evaluate again" : "Evaluate", evaluate, start));
+      overview.messages > 0 && button(overview.report ? "Evaluate again" : "Evaluate", evaluate, start),
+    );
     fill(faults, job?.kind === "eval" && job.error && problem({ message: job.error }));
   }
 
@@ -46,11 +56,17 @@ export function reportView() {
     if (state === shown) return;
     shown = state;
     const none = messages
-      ? empty("chart", "No report yet",
+      ? empty(
+          "chart",
+          "No report yet",
           "An evaluation shows how often the suggestions would have been right, against simple baselines. " +
-          "It takes about as long as training, and leaves the models in use as they are.")
+            "It takes about as long as training, and leaves the models in use as they are.",
+        )
       : empty("chart", "Nothing to score yet", "A report needs some history.", toData("Add an export"));
-    load(() => report && request("page/report"), (html) => (html ? framed(html) : h("div", { class: "card" }, none)));
+    load(
+      () => report && request("page/report"),
+      (html) => (html ? framed(html) : h("div", { class: "card" }, none)),
+    );
   }
 
   home.addEventListener("job", renderActions);
@@ -58,7 +74,14 @@ export function reportView() {
   renderActions();
   renderReport();
   return {
-    element: h("div", { class: "page stack" }, heading("Report", ABOUT, actions), jobProgress(), faults, body),
+    element: h(
+      "div",
+      { class: "page stack" },
+      heading("Report", ABOUT, actions),
+      jobProgress(),
+      faults,
+      body,
+    ),
     show: attempt(refreshHome),
   };
 }

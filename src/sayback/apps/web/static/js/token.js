@@ -15,10 +15,19 @@ export function authorization() {
 export async function askForToken(sent, status) {
   if (authorization().Authorization !== sent.Authorization) return;
   const fault = status === 403 ? "That token is only for asking." : "That token is wrong.";
-  const input = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "off" });
+  const input = h("input", {
+    type: "password",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*",
+    autocomplete: "off",
+  });
   asking ??= ask({
     title: "This server needs a token",
-    fields: field("Token", input, "The value of SAYBACK_ADMIN_TOKEN. It is forgotten when you close this tab."),
+    fields: field(
+      "Token",
+      input,
+      "The value of SAYBACK_ADMIN_TOKEN. It is forgotten when you close this tab.",
+    ),
     fault: sent.Authorization && fault,
     action: "Continue",
     required: true,

@@ -9,8 +9,13 @@ import { ask, button, stat } from "../parts.js";
 function undo({ id, name }) {
   return ask({
     title: "Undo this import?",
-    fields: h("p", {}, "The messages that came from ", h("bdi", {}, name),
-      " are removed, and the models are rebuilt without them. Your own copy of the export is untouched."),
+    fields: h(
+      "p",
+      {},
+      "The messages that came from ",
+      h("bdi", {}, name),
+      " are removed, and the models are rebuilt without them. Your own copy of the export is untouched.",
+    ),
     action: "Remove them",
     kind: "danger",
     submit: async () => {
@@ -21,23 +26,42 @@ function undo({ id, name }) {
 }
 
 function row(source) {
-  return h("li", { class: "row spread" },
-    h("div", {},
+  return h(
+    "li",
+    { class: "row spread" },
+    h(
+      "div",
+      {},
       h("bdi", { class: "file" }, source.name),
-      h("p", { class: "quiet" }, `${count(source.messages, "message")} · ${when(source.time)}`)),
-    button("Undo", () => undo(source), { kind: "bare small", "aria-label": `Undo the import of ${source.name}`, "data-key": source.id }));
+      h("p", { class: "quiet" }, `${count(source.messages, "message")} · ${when(source.time)}`),
+    ),
+    button("Undo", () => undo(source), {
+      kind: "bare small",
+      "aria-label": `Undo the import of ${source.name}`,
+      "data-key": source.id,
+    }),
+  );
 }
 
 export function contents() {
   const element = h("aside", { class: "card stack", "aria-label": "In this home" });
   const render = () => {
     const { messages, people, channels, imports } = home.overview;
-    fill(element,
+    fill(
+      element,
       h("h2", {}, "In this home"),
-      h("div", { class: "stats" },
-        stat(number(messages), "messages"), stat(number(people), "people"), stat(number(channels), "conversations")),
+      h(
+        "div",
+        { class: "stats" },
+        stat(number(messages), "messages"),
+        stat(number(people), "people"),
+        stat(number(channels), "conversations"),
+      ),
       h("h3", { class: "eyebrow" }, "Imports"),
-      imports.length ? h("ul", { class: "ruled" }, imports.map(row)) : h("p", { class: "quiet" }, "None yet."));
+      imports.length
+        ? h("ul", { class: "ruled" }, imports.map(row))
+        : h("p", { class: "quiet" }, "None yet."),
+    );
   };
   home.addEventListener("change", render);
   render();

@@ -1,6 +1,6 @@
 // Sends exports one at a time. To answer a question the file is sent again, so the server keeps no copy.
 
-import { upload } from "../api.js";
+import { api, upload } from "../api.js";
 import { fill, h } from "../dom.js";
 import { number } from "../format.js";
 import { refreshHome } from "../home.js";
@@ -18,15 +18,28 @@ function question({ question: text, choices }, onAnswer) {
     event.preventDefault();
     onAnswer(control.value);
   };
-  return h("form", { class: "question", onsubmit }, field(text, control), h("button", { class: "button primary" }, "Continue"));
+  return h(
+    "form",
+    { class: "question", onsubmit },
+    field(text, control),
+    h("button", { class: "button primary" }, "Continue"),
+  );
 }
 
 function summary(report) {
   return [
-    h("div", { class: "stats" },
-      stat(number(report.added), "new messages"), stat(number(report.people), "people"),
-      stat(number(report.channels), "conversations")),
-    h("ul", { class: "lines" }, report.lines.map((line) => h("li", {}, line))),
+    h(
+      "div",
+      { class: "stats" },
+      stat(number(report.added), "new messages"),
+      stat(number(report.people), "people"),
+      stat(number(report.channels), "conversations"),
+    ),
+    h(
+      "ul",
+      { class: "lines" },
+      report.lines.map((line) => h("li", {}, line)),
+    ),
   ];
 }
 
@@ -46,6 +59,7 @@ export function uploads(onImported) {
     fill(body, h("div", { class: "progress" }, status, bar));
     queue = queue.then(async () => {
       try {
+        await api("page/job"); // If a token is wanted, this asks for it before a large file is sent in vain.
         onProgress(0);
         const { report, asking } = await upload("page/import", file, options, onProgress);
         // A file that is sent again only to say who I am adds nothing, but did the first time.
@@ -57,7 +71,10 @@ export function uploads(onImported) {
         if (asking) body.querySelector("select, input").focus();
         else onImported();
       } catch (error) {
-        fill(body, problem(error, () => enqueue(file, options, body, earlier)));
+        fill(
+          body,
+          problem(error, () => enqueue(file, options, body, earlier)),
+        );
       }
     });
   }
@@ -73,9 +90,14 @@ export function uploads(onImported) {
     for (const file of target.files) add(file);
     target.value = "";
   };
-  const zone = h("label", { class: "drop" },
+  const zone = h(
+    "label",
+    { class: "drop" },
     h("input", { type: "file", multiple: true, class: "unseen", onchange }),
-    icon("upload"), h("strong", {}, "Drop an export here, or ", h("u", {}, "choose a file")), h("small", {}, FORMATS));
+    icon("upload"),
+    h("strong", {}, "Drop an export here, or ", h("u", {}, "choose a file")),
+    h("small", {}, FORMATS),
+  );
   // A drop that just misses the zone counts too. The browser would otherwise leave the page to show the file.
   const onDrag = (event) => {
     if (!zone.offsetParent || !event.dataTransfer.types.includes("Files")) return;
@@ -88,8 +110,16 @@ export function uploads(onImported) {
   };
   for (const name of ["dragover", "dragleave", "drop"]) addEventListener(name, onDrag);
 
-  const openness = h("label", { class: "check" }, isPublic,
-    h("span", {}, "Everyone in the community may read these chats",
-      h("small", {}, "Otherwise, what was said in a chat is offered only to the people in it.")));
+  const openness = h(
+    "label",
+    { class: "check" },
+    isPublic,
+    h(
+      "span",
+      {},
+      "Everyone in the community may read these chats",
+      h("small", {}, "Otherwise, what was said in a chat is offered only to the people in it."),
+    ),
+  );
   return [zone, openness, list];
 }

@@ -8,11 +8,17 @@ import { attempt, button, heading, problem, toast } from "../parts.js";
 import { contents } from "./contents.js";
 import { uploads } from "./uploads.js";
 
-const ABOUT = "Sayback learns from your own chats and mail. They go to this Sayback server, and nowhere else.";
+const ABOUT =
+  "Sayback learns from your own chats and mail. They go to this Sayback server, and nowhere else.";
 
 function step(number, title, ...body) {
   const mark = h("span", { class: "mark" });
-  const element = h("section", { class: "card step" }, mark, h("div", { class: "stack" }, h("h2", {}, title), body));
+  const element = h(
+    "section",
+    { class: "card step" },
+    mark,
+    h("div", { class: "stack" }, h("h2", {}, title), body),
+  );
   const setDone = (isDone) => {
     mark.classList.toggle("done", isDone);
     fill(mark, isDone ? [icon("check"), h("span", { class: "unseen" }, "Done")] : String(number));
@@ -22,7 +28,11 @@ function step(number, title, ...body) {
 
 export function dataView() {
   const state = h("div", { class: "stack" });
-  const adding = step(1, "Add an export", uploads(() => state.querySelector("button")?.focus()));
+  const adding = step(
+    1,
+    "Add an export",
+    uploads(() => state.querySelector("button")?.focus()),
+  );
   const training = step(2, "Train", state, jobProgress());
   let isAwaited = false;
 
@@ -32,25 +42,41 @@ export function dataView() {
   });
 
   function render() {
-    const { job, overview: { messages, trained, backlog } } = home;
+    const {
+      job,
+      overview: { messages, trained, backlog },
+    } = home;
     const isTraining = job?.running && job.kind === "train";
     const isCurrent = trained && !backlog;
     let text = `Build the models from ${count(messages, "message")}. A large history takes some minutes.`;
     if (!messages) text = "Once there are messages, Sayback builds its models from them.";
     else if (isTraining) text = "You can keep using the page, or close it. Training carries on.";
     else if (isCurrent) text = "The models are up to date.";
-    else if (trained) text = "What came after the last training is already in use. Train again to make the most of it.";
+    else if (trained)
+      text = "What came after the last training is already in use. Train again to make the most of it.";
     adding.setDone(messages > 0);
     training.setDone(messages > 0 && isCurrent);
-    fill(state,
+    fill(
+      state,
       h("p", { class: "quiet" }, text),
       job?.kind === "train" && job.error && problem({ message: job.error }),
-      !isTraining && h("div", { class: "row" },
-        button(trained ? "Train again" : "Train", train, {
-          kind: isCurrent ? "" : "primary", disabled: !messages || job?.running, "data-key": "train",
-        }),
-        h("a", { class: `button ${isCurrent ? "primary" : "bare"}`, href: "#write", "data-key": "write" },
-          messages ? "Go to Write" : "Try it without any data", icon("arrow"))));
+      !isTraining &&
+        h(
+          "div",
+          { class: "row" },
+          button(trained ? "Train again" : "Train", train, {
+            kind: isCurrent ? "" : "primary",
+            disabled: !messages || job?.running,
+            "data-key": "train",
+          }),
+          h(
+            "a",
+            { class: `button ${isCurrent ? "primary" : "bare"}`, href: "#write", "data-key": "write" },
+            messages ? "Go to Write" : "Try it without any data",
+            icon("arrow"),
+          ),
+        ),
+    );
   }
 
   home.addEventListener("job", render);
@@ -62,12 +88,21 @@ export function dataView() {
     isAwaited = false;
   });
   render();
-  const demo = home.overview.tour.length > 0 &&
-    h("p", { class: "notice" },
+  const demo =
+    home.overview.tour.length > 0 &&
+    h(
+      "p",
+      { class: "notice" },
       "This is the demo’s own home, which is deleted when it stops. To keep your data apart from the sample, run ",
-      h("code", {}, "sayback serve"), " and add it there.");
-  const element = h("div", { class: "page stack" },
-    heading("Your data", ABOUT), demo,
-    h("div", { class: "data" }, h("div", { class: "stack" }, adding.element, training.element), contents()));
+      h("code", {}, "sayback serve"),
+      " and add it there.",
+    );
+  const element = h(
+    "div",
+    { class: "page stack" },
+    heading("Your data", ABOUT),
+    demo,
+    h("div", { class: "data" }, h("div", { class: "stack" }, adding.element, training.element), contents()),
+  );
   return { element, show: attempt(refreshHome) };
 }

@@ -9,54 +9,120 @@ import { ask, avatar, button, empty, loader, searchBox, toData } from "../parts.
 export const addressOf = (id) => `#review/people/${encodeURIComponent(id)}`;
 
 function bars(uses) {
-  return h("ul", { class: "bars" }, uses.map(([text, times]) =>
-    h("li", { style: { "--share": times / uses[0][1] } }, h("bdi", {}, text), h("span", { class: "quiet" }, number(times)))));
+  return h(
+    "ul",
+    { class: "bars" },
+    uses.map(([text, times]) =>
+      h(
+        "li",
+        { style: { "--share": times / uses[0][1] } },
+        h("bdi", {}, text),
+        h("span", { class: "quiet" }, number(times)),
+      ),
+    ),
+  );
 }
 
 function section(title, about, body) {
-  return h("section", { class: "card stack" },
+  return h(
+    "section",
+    { class: "card stack" },
     h("div", {}, h("h3", {}, title), h("p", { class: "quiet" }, about)),
-    body || h("p", { class: "quiet" }, "Nothing yet."));
+    body || h("p", { class: "quiet" }, "Nothing yet."),
+  );
 }
 
 function words(user) {
   const list = h("div");
   const load = loader(list);
   let search = "";
-  const remove = (word) => ask({
-    title: `Remove “${word}”?`,
-    fields: h("p", {}, "It will never again be learned from this person, or offered to them as a completion."),
-    action: "Remove",
-    kind: "danger",
-    submit: async () => {
-      await api("page/remove-word", { user, word });
-      await refresh();
-    },
-  });
+  const remove = (word) =>
+    ask({
+      title: `Remove “${word}”?`,
+      fields: h(
+        "p",
+        {},
+        "It will never again be learned from this person, or offered to them as a completion.",
+      ),
+      action: "Remove",
+      kind: "danger",
+      submit: async () => {
+        await api("page/remove-word", { user, word });
+        await refresh();
+      },
+    });
   const tag = ({ text, uses }) =>
-    h("li", { class: "tag", title: count(uses, "use") }, h("bdi", {}, text),
-      button(icon("close"), () => remove(text), { kind: "bare", "aria-label": `Remove ${text}` }));
-  const refresh = () => load(() => api("page/words", { user, search }), (found) =>
-    found.length ? h("ul", { class: "tags" }, found.map(tag)) : h("p", { class: "quiet" }, "No such word was learned."));
+    h(
+      "li",
+      { class: "tag", title: count(uses, "use") },
+      h("bdi", {}, text),
+      button(icon("close"), () => remove(text), { kind: "bare", "aria-label": `Remove ${text}` }),
+    );
+  const refresh = () =>
+    load(
+      () => api("page/words", { user, search }),
+      (found) =>
+        found.length
+          ? h("ul", { class: "tags" }, found.map(tag))
+          : h("p", { class: "quiet" }, "No such word was learned."),
+    );
   refresh();
   return [searchBox("Search all their words", (text) => refresh((search = text))), list];
 }
 
 function profile({ person, replies, reactions, contacts }) {
   const contact = (each) =>
-    h("li", { class: "voice" }, avatar(each),
+    h(
+      "li",
+      { class: "voice" },
+      avatar(each),
       h("a", { class: "who", href: addressOf(each.id) }, h("bdi", {}, each.name)),
-      h("span", { class: "replies" }, each.replies.map(([text]) => h("bdi", {}, text))));
+      h(
+        "span",
+        { class: "replies" },
+        each.replies.map(([text]) => h("bdi", {}, text)),
+      ),
+    );
   return [
-    h("header", { class: "row portrait" }, avatar(person),
-      h("div", {}, h("h2", {}, h("bdi", {}, person.name)), h("p", { class: "quiet" }, count(person.messages, "message"))),
-      h("a", { class: "button", href: `#write/${encodeURIComponent(person.id)}` }, "Write as them", icon("arrow"))),
-    h("div", { class: "grid" },
-      section("Usual replies", "As they type them, and how often.", replies.length + reactions.length > 0 && [
-        bars(replies),
-        reactions.length > 0 && h("div", { class: "reactions" }, reactions.map(([emoji, times]) => h("span", {}, `${emoji} ${number(times)}`))),
-      ]),
-      section("To each person", "Whom they answer most, and in what words.", contacts.length > 0 && h("ul", {}, contacts.map(contact)))),
+    h(
+      "header",
+      { class: "row portrait" },
+      avatar(person),
+      h(
+        "div",
+        {},
+        h("h2", {}, h("bdi", {}, person.name)),
+        h("p", { class: "quiet" }, count(person.messages, "message")),
+      ),
+      h(
+        "a",
+        { class: "button", href: `#write/${encodeURIComponent(person.id)}` },
+        "Write as them",
+        icon("arrow"),
+      ),
+    ),
+    h(
+      "div",
+      { class: "grid" },
+      section(
+        "Usual replies",
+        "As they type them, and how often.",
+        replies.length + reactions.length > 0 && [
+          bars(replies),
+          reactions.length > 0 &&
+            h(
+              "div",
+              { class: "reactions" },
+              reactions.map(([emoji, times]) => h("span", {}, `${emoji} ${number(times)}`)),
+            ),
+        ],
+      ),
+      section(
+        "To each person",
+        "Whom they answer most, and in what words.",
+        contacts.length > 0 && h("ul", {}, contacts.map(contact)),
+      ),
+    ),
     section("Their words", "Those that they use more than others do.", words(person.id)),
   ];
 }
@@ -64,16 +130,32 @@ function profile({ person, replies, reactions, contacts }) {
 export function people() {
   const [list, detail] = [h("nav", { "aria-label": "People" }), h("div", { class: "stack" })];
   const [loadList, loadDetail] = [loader(list), loader(detail)];
-  let search = "", chosen;
+  let search = "",
+    chosen;
 
   const link = (person) =>
-    h("a", { class: "choice", href: addressOf(person.id), "aria-current": person.id === chosen && "true", "data-key": person.id },
-      avatar(person), h("bdi", {}, person.name), h("span", { class: "quiet" }, number(person.messages)));
-  const refreshList = () => loadList(() => api("page/people", { search, limit: 50 }), ({ found, total }) => [
-    found.map(link),
-    total > found.length && h("p", { class: "quiet" }, `Search to find the other ${number(total - found.length)}.`),
-    !total && search && h("p", { class: "quiet" }, "Nobody by that name."),
-  ]);
+    h(
+      "a",
+      {
+        class: "choice",
+        href: addressOf(person.id),
+        "aria-current": person.id === chosen && "true",
+        "data-key": person.id,
+      },
+      avatar(person),
+      h("bdi", {}, person.name),
+      h("span", { class: "quiet" }, number(person.messages)),
+    );
+  const refreshList = () =>
+    loadList(
+      () => api("page/people", { search, limit: 50 }),
+      ({ found, total }) => [
+        found.map(link),
+        total > found.length &&
+          h("p", { class: "quiet" }, `Search to find the other ${number(total - found.length)}.`),
+        !total && search && h("p", { class: "quiet" }, "Nobody by that name."),
+      ],
+    );
 
   async function find(user) {
     chosen = user || (await api("page/people", { limit: 1 })).found[0]?.id;
@@ -81,10 +163,20 @@ export function people() {
     return chosen && api("page/person", { user: chosen });
   }
 
-  const nobody = () => empty("people", "Nobody here yet", "People appear once there are messages.", toData("Add an export"));
-  const finder = h("div", { class: "finder" }, searchBox("Find a person", (text) => refreshList((search = text))), list);
+  const nobody = () =>
+    empty("people", "Nobody here yet", "People appear once there are messages.", toData("Add an export"));
+  const finder = h(
+    "div",
+    { class: "finder" },
+    searchBox("Find a person", (text) => refreshList((search = text))),
+    list,
+  );
   return {
     element: h("div", { class: "people" }, finder, detail),
-    show: (user) => loadDetail(() => find(user), (found) => (found ? profile(found) : nobody())),
+    show: (user) =>
+      loadDetail(
+        () => find(user),
+        (found) => (found ? profile(found) : nobody()),
+      ),
   };
 }

@@ -8,16 +8,30 @@ import { people } from "./people.js";
 import { replies } from "./replies.js";
 
 const ABOUT = "All that Sayback has learned, private wordings included. Changes take effect at once.";
-const PARTS = { replies: ["Replies", replies], people: ["People", people], channels: ["Channels", channels], map: ["Map", map] };
+const PARTS = {
+  replies: ["Replies", replies],
+  people: ["People", people],
+  channels: ["Channels", channels],
+  map: ["Map", map],
+};
 
 export function reviewView() {
   const parts = Object.entries(PARTS).map(([name, [label, build]]) => ({
-    name, link: h("a", { href: `#review/${name}` }, label), ...build(),
+    name,
+    link: h("a", { href: `#review/${name}` }, label),
+    ...build(),
   }));
-  const element = h("div", { class: "page stack" },
+  const element = h(
+    "div",
+    { class: "page stack" },
     heading("Review", ABOUT),
-    h("nav", { class: "tabs", "aria-label": "What to review" }, parts.map((part) => part.link)),
-    parts.map((part) => part.element));
+    h(
+      "nav",
+      { class: "tabs", "aria-label": "What to review" },
+      parts.map((part) => part.link),
+    ),
+    parts.map((part) => part.element),
+  );
 
   function show(name, ...rest) {
     const chosen = parts.find((part) => part.name === name) ?? parts[0];

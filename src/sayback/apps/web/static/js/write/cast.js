@@ -11,24 +11,39 @@ export function peopleOptions(selected) {
   for (const { name } of scene.people.values()) uses.set(name, (uses.get(name) ?? 0) + 1);
   const group = (label, ids) =>
     ids.length > 0 &&
-    h("optgroup", { label },
-      ids.map((id) => scene.person(id)).sort((a, b) => a.name.localeCompare(b.name)).map(({ id, name }) =>
-        h("option", { value: id, selected: id === selected }, uses.get(name) > 1 ? `${name} (${id})` : name)));
+    h(
+      "optgroup",
+      { label },
+      ids
+        .map((id) => scene.person(id))
+        .sort((a, b) => a.name.localeCompare(b.name))
+        .map(({ id, name }) =>
+          h(
+            "option",
+            { value: id, selected: id === selected },
+            uses.get(name) > 1 ? `${name} (${id})` : name,
+          ),
+        ),
+    );
   const present = scene.conversation ? scene.present : [];
   const others = [...new Set([selected, ...scene.regulars])].filter((id) => id && !present.includes(id));
   return [group("In this conversation", present), group("Others", others)];
 }
 
 export function cast() {
-  const picker = (role) => h("select", { onchange: ({ target }) => scene.update({ [role]: target.value || null }) });
+  const picker = (role) =>
+    h("select", { onchange: ({ target }) => scene.update({ [role]: target.value || null }) });
   const [user, to] = [picker("user"), picker("to")];
   const swap = () => scene.update({ user: scene.to, to: scene.user });
   scene.addEventListener("change", () => {
     fill(user, h("option", { value: "" }, "Someone new"), peopleOptions(scene.user));
     fill(to, h("option", { value: "" }, "Anyone"), peopleOptions(scene.to));
   });
-  return h("div", { class: "cast" },
+  return h(
+    "div",
+    { class: "cast" },
     h("label", {}, h("span", {}, "I am"), user),
     button(icon("swap"), swap, { kind: "bare square", "aria-label": "Swap the two", title: "Swap the two" }),
-    h("label", {}, h("span", {}, "Writing to"), to));
+    h("label", {}, h("span", {}, "Writing to"), to),
+  );
 }

@@ -19,19 +19,36 @@ export const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 async function learn(text) {
   const { user, to, conversation, answered } = scene;
   const stored = await api("page/sent", {
-    text, user, to, channel: conversation?.id, reply_to: answered?.id, pasted: conversation ? null : answered,
+    text,
+    user,
+    to,
+    channel: conversation?.id,
+    reply_to: answered?.id,
+    pasted: conversation ? null : answered,
   });
   attempt(refreshHome)();
   return stored;
 }
 
 export function composer(move) {
-  const textarea = h("textarea", { id: "draft", rows: 2, dir: "auto", maxlength: 200000, "aria-label": "Your reply", "aria-describedby": "keys" });
+  const textarea = h("textarea", {
+    id: "draft",
+    rows: 2,
+    dir: "auto",
+    maxlength: 200000,
+    "aria-label": "Your reply",
+    "aria-describedby": "keys",
+  });
   const assist = h("sayback-assist", { for: "draft", endpoint: "v1" });
   const [keys, actions] = [h("p", { class: "keys", id: "keys" }), h("div", { class: "row" })];
-  const learning = h("input", { type: "checkbox", role: "switch", onchange: () => scene.update({ learning: learning.checked }) });
+  const learning = h("input", {
+    type: "checkbox",
+    role: "switch",
+    onchange: () => scene.update({ learning: learning.checked }),
+  });
   const promise = h("span", { class: "quiet" });
-  let isSending = false, lastLearned;
+  let isSending = false,
+    lastLearned;
 
   function setDraft(text) {
     textarea.value = text;
@@ -39,16 +56,20 @@ export function composer(move) {
   }
 
   const send = attempt(async () => {
-    const { value } = textarea, { conversation, user, messages, at, answered } = scene;
+    const { value } = textarea,
+      { conversation, user, messages, at, answered } = scene;
     const text = value.trim();
     if (!text || isSending) return;
     isSending = true;
     try {
       const { id, thread, subject } = answered;
       // With its parent's id, a later reply that is learned still answers a stored message.
-      const message = scene.learning ? await learn(text) : { text, author: user, unsaved: true, id, thread, subject };
+      const message = scene.learning
+        ? await learn(text)
+        : { text, author: user, unsaved: true, id, thread, subject };
       if (textarea.value.startsWith(value)) setDraft(textarea.value.slice(value.length));
-      if (scene.conversation === conversation) scene.update({ messages: [...messages.slice(0, at + 1), message], at: at + 1 });
+      if (scene.conversation === conversation)
+        scene.update({ messages: [...messages.slice(0, at + 1), message], at: at + 1 });
     } finally {
       isSending = false;
     }
@@ -59,7 +80,8 @@ export function composer(move) {
     if (!text) return;
     if (navigator.clipboard) {
       await navigator.clipboard.writeText(text);
-    } else { // Over plain HTTP from another machine, browsers have no such API.
+    } else {
+      // Over plain HTTP from another machine, browsers have no such API.
       textarea.select();
       document.execCommand("copy");
     }
@@ -80,11 +102,14 @@ export function composer(move) {
     (scene.conversation && !isCommand ? send : copy)();
   });
   // The widget only reports a refusal. Any request of the page's own asks for the new token.
-  assist.addEventListener("sayback-error", attempt(async ({ detail: { status } }) => {
-    if (status !== 401) return;
-    await refreshHome();
-    scene.update({});
-  }));
+  assist.addEventListener(
+    "sayback-error",
+    attempt(async ({ detail: { status } }) => {
+      if (status !== 401) return;
+      await refreshHome();
+      scene.update({});
+    }),
+  );
 
   scene.addEventListener("change", () => {
     const { conversation, user } = scene;
@@ -93,19 +118,34 @@ export function composer(move) {
     assist.context = scene.request();
     textarea.placeholder = conversation ? `Message ${title(conversation)}` : "Write your reply";
     const key = (name, action) => h("span", {}, h("kbd", {}, name), ` ${action} `);
-    fill(keys, key("Tab", "complete"), key("Esc", "dismiss"), key(conversation ? `${COMMAND} Enter` : "Enter", "copy"));
-    fill(actions,
+    fill(
+      keys,
+      key("Tab", "complete"),
+      key("Esc", "dismiss"),
+      key(conversation ? `${COMMAND} Enter` : "Enter", "copy"),
+    );
+    fill(
+      actions,
       button([icon("copy"), "Copy"], copy, { kind: conversation ? "" : "primary", "data-key": "copy" }),
-      conversation && button("Send", send, { kind: "primary", "data-key": "send" }));
+      conversation && button("Send", send, { kind: "primary", "data-key": "send" }),
+    );
     const name = scene.person(user).name;
-    const stored = conversation ? `What you send is stored as ${name}’s.` : `What you copy is stored as ${name}’s, with the message.`;
-    fill(promise, !scene.learning ? "Off: nothing you try here is stored." : user ? stored : "Choose who you are first.");
+    const stored = conversation
+      ? `What you send is stored as ${name}’s.`
+      : `What you copy is stored as ${name}’s, with the message.`;
+    fill(
+      promise,
+      !scene.learning ? "Off: nothing you try here is stored." : user ? stored : "Choose who you are first.",
+    );
   });
 
-  const element = h("div", { class: "composer" },
+  const element = h(
+    "div",
+    { class: "composer" },
     hint(textarea, move),
     h("div", { class: "offers" }, assist, silence(assist, textarea)),
     h("div", { class: "box" }, textarea, h("div", { class: "row spread" }, keys, actions)),
-    h("div", { class: "learning" }, h("label", {}, learning, "Learn from what I write"), promise));
+    h("div", { class: "learning" }, h("label", {}, learning, "Learn from what I write"), promise),
+  );
   return { element, setDraft, focus: () => textarea.focus({ preventScroll: true }) };
 }

@@ -15,7 +15,8 @@ export function hint(textarea, move) {
   let timer, dismissed, shown;
 
   function show(answer) {
-    const target = answer?.move_to !== dismissed && answer?.channels.find((each) => each.channel === answer.move_to);
+    const target =
+      answer?.move_to !== dismissed && answer?.channels.find((each) => each.channel === answer.move_to);
     const key = target && `${target.channel} ${answer.reason}`;
     if (key === shown) return;
     shown = key;
@@ -24,12 +25,20 @@ export function hint(textarea, move) {
       show(null);
       textarea.focus();
     };
-    fill(element, target && [
-      icon("signpost"),
-      h("p", {}, h("strong", {}, "This may fit ", h("bdi", {}, `#${target.name}`), " better. "), answer.reason),
-      button("Move it there", () => move(target.channel), { kind: "link" }),
-      button(icon("close"), dismiss, { kind: "bare square", "aria-label": "Dismiss the hint" }),
-    ]);
+    fill(
+      element,
+      target && [
+        icon("signpost"),
+        h(
+          "p",
+          {},
+          h("strong", {}, "This may fit ", h("bdi", {}, `#${target.name}`), " better. "),
+          answer.reason,
+        ),
+        button("Move it there", () => move(target.channel), { kind: "link" }),
+        button(icon("close"), dismiss, { kind: "bare square", "aria-label": "Dismiss the hint" }),
+      ],
+    );
   }
 
   function refresh() {

@@ -22,7 +22,9 @@ function withoutHeaders(pasted) {
 }
 
 export function pasted() {
-  let timer, sender, places = [];
+  let timer,
+    sender,
+    places = [];
   const oninput = () => {
     clearTimeout(timer);
     timer = setTimeout(read, PAUSE_MS);
@@ -32,15 +34,21 @@ export function pasted() {
   const body = h("textarea", { dir: "auto", maxlength: 200000, placeholder, oninput });
   const subject = h("input", { dir: "auto", maxlength: 1000, placeholder: "For mail", oninput });
   const where = h("select", { onchange });
-  const element = h("div", { class: "pasted" },
+  const element = h(
+    "div",
+    { class: "pasted" },
     field("The message to answer", body),
-    h("div", { class: "pair" }, field("Subject", subject), field("Replying in", where)));
+    h("div", { class: "pair" }, field("Subject", subject), field("Replying in", where)),
+  );
 
   function read() {
     if (scene.conversation) return;
     const mail = withoutHeaders(body.value);
     const message = { text: mail.text, subject: subject.value.trim() || mail.subject || null };
-    const address = mail.from?.toLowerCase().split(/[\s<>]+/).find((part) => part.includes("@"));
+    const address = mail.from
+      ?.toLowerCase()
+      .split(/[\s<>]+/)
+      .find((part) => part.includes("@"));
     const recipient = address && address !== sender && address.length <= 1000 ? { to: address } : {};
     sender = address;
     scene.update({ messages: message.text ? [message] : [], at: message.text ? 0 : -1, ...recipient });
@@ -48,7 +56,11 @@ export function pasted() {
 
   const listPlaces = attempt(async () => {
     places = (await api("page/conversations", {})).found;
-    fill(where, h("option", { value: "" }, "Anywhere"), places.map((each) => h("option", { value: each.id }, title(each))));
+    fill(
+      where,
+      h("option", { value: "" }, "Anywhere"),
+      places.map((each) => h("option", { value: each.id }, title(each))),
+    );
   });
 
   scene.addEventListener("change", () => (element.hidden = Boolean(scene.conversation)));

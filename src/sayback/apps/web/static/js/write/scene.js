@@ -47,9 +47,15 @@ class Scene extends EventTarget {
     // The channel's threads are interleaved on screen, but only the answered one is the conversation.
     const root = this.answered?.thread;
     const isRelated = ({ id, thread }) => (root ? id === root || thread === root : !thread || thread === id);
-    const turns = this.messages.slice(0, this.at + 1).filter(isRelated).slice(-TURNS_SENT);
+    const turns = this.messages
+      .slice(0, this.at + 1)
+      .filter(isRelated)
+      .slice(-TURNS_SENT);
     const messages = turns.map(({ text, author, time, subject }) => ({
-      text, author: this.conversation ? author : to, time, subject,
+      text,
+      author: this.conversation ? author : to,
+      time,
+      subject,
     }));
     return { messages, user, to: to ? [to] : [], channel: this.where?.id, always };
   }

@@ -30,15 +30,22 @@ export function silence(assist, textarea) {
   });
   assist.addEventListener("sayback-answer", ({ detail: answer }) => {
     const reason = REASONS[answer.silence] ?? "There is nothing worth suggesting.";
-    const reactions = answer.reactions.length > 0 && Boolean(scene.conversation) &&
+    const reactions =
+      answer.reactions.length > 0 &&
+      Boolean(scene.conversation) &&
       h("span", { class: "react" }, "or react ", h("span", {}, answer.reactions.join(" ")));
     if (answer.show) fill(element, reactions);
-    else if (answer.suggestions.length) fill(element, h("span", { class: "react", title: reason }, "best guesses"));
+    else if (answer.suggestions.length)
+      fill(element, h("span", { class: "react", title: reason }, "best guesses"));
     else fill(element, h("span", {}, h("strong", {}, "Staying quiet. "), reason), remedy(answer));
   });
   assist.addEventListener("sayback-error", ({ detail: { job } }) => {
     if (job !== "suggest") return;
-    fill(element, "Suggestions could not be fetched.", button("Try again", () => scene.update({}), { kind: "link" }));
+    fill(
+      element,
+      "Suggestions could not be fetched.",
+      button("Try again", () => scene.update({}), { kind: "link" }),
+    );
   });
   return element;
 }

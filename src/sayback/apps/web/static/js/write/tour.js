@@ -8,8 +8,14 @@ const ROAMING = "Choose any conversation, be anyone, and type whatever you like.
 
 export function tour(steps, play) {
   const note = h("p", { role: "status" });
-  const early = h("p", { class: "busy" }, "Still training on the sample. The replies will improve in a moment.");
-  const buttons = steps.map((step) => h("button", { type: "button", onclick: () => start(step) }, step.label));
+  const early = h(
+    "p",
+    { class: "busy" },
+    "Still training on the sample. The replies will improve in a moment.",
+  );
+  const buttons = steps.map((step) =>
+    h("button", { type: "button", onclick: () => start(step) }, step.label),
+  );
   let current;
 
   function mark(step) {
@@ -27,7 +33,12 @@ export function tour(steps, play) {
   home.addEventListener("job", showEarly);
   showEarly();
   scene.addEventListener("change", () => current && current.channel !== scene.conversation?.id && mark(null));
-  const element = h("section", { class: "tour", "aria-label": "Things to try" },
-    h("div", { class: "steps" }, h("span", { class: "eyebrow" }, "Try"), buttons), note, early);
+  const element = h(
+    "section",
+    { class: "tour", "aria-label": "Things to try" },
+    h("div", { class: "steps" }, h("span", { class: "eyebrow" }, "Try"), buttons),
+    note,
+    early,
+  );
   return { element, start: () => start(steps[0]) };
 }

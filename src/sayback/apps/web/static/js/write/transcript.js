@@ -14,21 +14,43 @@ function row(message, at, messages) {
   const isSoon = new Date(message.time) - new Date(before?.time) < RUNS_ON_MS;
   const runsOn = isSoon && before.author === message.author && before.thread === message.thread;
   const isInThread = message.thread && message.thread !== message.id && !message.subject;
-  const note = [message.unsaved ? "not stored" : when(message.time), isInThread && "in a thread"].filter(Boolean).join(" · ");
+  const note = [message.unsaved ? "not stored" : when(message.time), isInThread && "in a thread"]
+    .filter(Boolean)
+    .join(" · ");
   const onchange = () => scene.update(scene.casting(at, home.overview.me));
   const reactions = Object.entries(message.reactions ?? {});
-  return h("li", { class: runsOn ? "message runs-on" : "message" },
+  return h(
+    "li",
+    { class: runsOn ? "message runs-on" : "message" },
     avatar(person),
-    h("div", { class: "said" },
-      h("div", { class: runsOn ? "unseen" : "byline" },
-        h("bdi", {}, person.name), " ", h("time", {}, note)),
-      message.subject && message.subject !== before?.subject && h("p", { class: "subject", dir: "auto" }, message.subject),
+    h(
+      "div",
+      { class: "said" },
+      h("div", { class: runsOn ? "unseen" : "byline" }, h("bdi", {}, person.name), " ", h("time", {}, note)),
+      message.subject &&
+        message.subject !== before?.subject &&
+        h("p", { class: "subject", dir: "auto" }, message.subject),
       h("p", { class: "text", dir: "auto", id: `message-${at}` }, message.text),
       reactions.length > 0 &&
-        h("div", { class: "reactions" }, reactions.map(([emoji, times]) => h("span", {}, `${emoji} ${times}`)))),
-    h("label", { class: "answer-this" },
-      h("input", { type: "radio", class: "unseen", name: "answered", "aria-describedby": `message-${at}`, onchange }),
-      "Reply to this"));
+        h(
+          "div",
+          { class: "reactions" },
+          reactions.map(([emoji, times]) => h("span", {}, `${emoji} ${times}`)),
+        ),
+    ),
+    h(
+      "label",
+      { class: "answer-this" },
+      h("input", {
+        type: "radio",
+        class: "unseen",
+        name: "answered",
+        "aria-describedby": `message-${at}`,
+        onchange,
+      }),
+      "Reply to this",
+    ),
+  );
 }
 
 export function transcript() {

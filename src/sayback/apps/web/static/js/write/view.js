@@ -19,18 +19,36 @@ export function writeView() {
   const nextTurn = turns();
   const [name, paste] = [h("div", { class: "name" }), pasted()];
   const list = conversationList(attempt((id) => open(id)));
-  const draft = composer(attempt(async (id) => {
-    await open(id, { user: scene.user, to: null });
-    draft.focus();
-  }));
+  const draft = composer(
+    attempt(async (id) => {
+      await open(id, { user: scene.user, to: null });
+      draft.focus();
+    }),
+  );
   const guide = home.overview.tour.length > 0 && tour(home.overview.tour, attempt(play));
   // On a phone the list is folded away behind this button.
   const unfold = button("Change", () => setFolded(unfold.ariaExpanded === "true"), {
-    kind: "unfold", "aria-controls": "conversations", "aria-expanded": "false", "aria-label": "Change conversation",
+    kind: "unfold",
+    "aria-controls": "conversations",
+    "aria-expanded": "false",
+    "aria-label": "Change conversation",
   });
-  const talk = h("section", { class: "talk", "aria-label": "Conversation" },
-    h("header", {}, name, unfold, cast()), transcript(), paste.element, draft.element);
-  const element = h("div", { class: "write" }, guide.element, list.element, talk, compare((parts) => open(null, parts)));
+  const talk = h(
+    "section",
+    { class: "talk", "aria-label": "Conversation" },
+    h("header", {}, name, unfold, cast()),
+    transcript(),
+    paste.element,
+    draft.element,
+  );
+  const element = h(
+    "div",
+    { class: "write" },
+    guide.element,
+    list.element,
+    talk,
+    compare((parts) => open(null, parts)),
+  );
   let loadedImports;
 
   function setFolded(isFolded) {
@@ -58,7 +76,12 @@ export function writeView() {
   }
 
   async function load() {
-    const [{ found: people }, { found: [first] }] = await Promise.all([api("page/people", {}), api("page/conversations", {})]);
+    const [
+      { found: people },
+      {
+        found: [first],
+      },
+    ] = await Promise.all([api("page/people", {}), api("page/conversations", {})]);
     scene.people.clear();
     scene.meet(people);
     scene.regulars = people.map((person) => person.id);
@@ -71,9 +94,16 @@ export function writeView() {
     const about = conversation
       ? `${conversation.public ? "Public" : "Private"} · ${count(conversation.messages, "message")}`
       : "From any chat or mailbox";
-    fill(name,
-      h("h1", {}, icon(conversation ? symbolOf(conversation) : "paste"), h("bdi", {}, conversation?.name ?? "Paste a message")),
-      h("p", { class: "quiet" }, about));
+    fill(
+      name,
+      h(
+        "h1",
+        {},
+        icon(conversation ? symbolOf(conversation) : "paste"),
+        h("bdi", {}, conversation?.name ?? "Paste a message"),
+      ),
+      h("p", { class: "quiet" }, about),
+    );
   });
 
   /** `user` comes from a link such as #write/omar. */
