@@ -66,7 +66,9 @@ def restore(path: Path, home: Home, store: Store, bundles: Bundles, progress: Pr
 
 def _copy_models(bundles: Bundles, target: Path, progress: Progress) -> Bundle | None:
     if bundle := _open_models(bundles, bundles.current_name(), progress):
-        shutil.copytree(bundle.folder, target)
+        target.mkdir()
+        for file in bundle.folder.iterdir():
+            shutil.copyfile(file, target / file.name)
     return bundle
 
 

@@ -72,7 +72,7 @@ def _work(kind: JobKind, home: str, progress: Progress) -> None:
     from sayback.library.sayback import Sayback
 
     with Sayback(home, progress=progress) as sayback:
-        {"train": sayback.retrain, "eval": sayback.evaluate, "upkeep": sayback.upkeep}[kind]()
+        {"train": sayback.retrain, "eval": sayback.evaluate_all, "upkeep": sayback.upkeep}[kind]()
 
 
 def _give_way() -> None:

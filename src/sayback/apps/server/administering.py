@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from sayback import Changes, Channel, Sayback, TapRates
+from sayback import Changes, Channel, Placement, Sayback, Status, TapRates
 from sayback.apps.server.access import AdminRoute
 from sayback.apps.server.bodies import (
     Done,
@@ -13,7 +13,6 @@ from sayback.apps.server.bodies import (
     Messages,
     People,
 )
-from sayback.library.status import Status
 
 
 class JsonLines(Response):
@@ -44,6 +43,12 @@ def router(sayback: Sayback) -> APIRouter:
     def add_interactions(body: Interactions) -> Changes:
         """Store comments, likes, views, profile views and chat requests, for the social graph."""
         return sayback.add(body.interactions)
+
+    @routes.post("/v1/placements")
+    def confirm_placement(placement: Placement) -> Done:
+        """Say that a stored message belongs where it was posted, as when its author declines a nudge."""
+        sayback.add([placement])
+        return Done()
 
     @routes.get("/v1/feedback")
     def tap_rates() -> TapRates:

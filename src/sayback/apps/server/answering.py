@@ -26,13 +26,13 @@ class Answering:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     def start_warming(self) -> None:
-        """Load completion meanwhile. The thread is a daemon, so that a download cannot delay a shutdown."""
+        """Load completion and routing, in a daemon thread, so that a download cannot delay a shutdown."""
         self._warming = Future()
         self._warming.set_running_or_notify_cancel()
         threading.Thread(target=self._warm, args=[self._warming], name="warming", daemon=True).start()
 
     async def until_warm(self) -> None:
-        """An early completion waits here, where it holds up no suggestion."""
+        """An early request for those waits here, where it holds up no suggestion."""
         if self._warming and not self._warming.done():
             await asyncio.wrap_future(self._warming)
 
@@ -40,6 +40,6 @@ class Answering:
         try:
             self._sayback.warm_up()
         except Exception:
-            logger.exception("Completion could not be loaded. The next request for it will try again.")
+            logger.exception("Completion or routing could not be loaded. The next request will try again.")
         finally:
             warming.set_result(None)

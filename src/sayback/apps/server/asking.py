@@ -5,10 +5,17 @@ from typing import Annotated
 
 from fastapi import APIRouter, Response
 
-from sayback import Completions, Feedback, Sayback, Suggestions
+from sayback import Completions, Feedback, Routes, Sayback, Suggestions
 from sayback.apps.server.access import AskingRoute
 from sayback.apps.server.answering import Answering
-from sayback.apps.server.bodies import CompleteRequest, Done, NullMeansAbsent, SuggestRequest, as_json
+from sayback.apps.server.bodies import (
+    CompleteRequest,
+    Done,
+    NullMeansAbsent,
+    RouteRequest,
+    SuggestRequest,
+    as_json,
+)
 from sayback.apps.server.metrics import Metrics
 
 
@@ -46,6 +53,14 @@ def router(sayback: Sayback, answering: Answering, metrics: Metrics) -> APIRoute
                 messages=body.messages or (),
             )
         )
+        return as_json(answer)
+
+    @routes.post("/v1/route", response_model=Routes)
+    async def route(body: RouteRequest) -> Response:
+        """The channels that a text fits best, and whether it should move. Asking stores nothing."""
+        await answering.until_warm()
+        answer = await answering.run(partial(sayback.route, **dict(body)))
+        metrics.routings.labels("nudged" if answer.move_to else "left").inc()
         return as_json(answer)
 
     @routes.post("/v1/feedback")

@@ -42,6 +42,16 @@ class CompleteRequest(BaseModel):
     messages: list[Turn] | None = Field(None, max_length=MAX_BATCH, description="On screen, oldest first.")
 
 
+class RouteRequest(BaseModel):
+    model_config = RECORD
+
+    text: Text
+    user: Id | None = Field(None, description="The author. Only channels that they can read are named.")
+    channel: Id | None = Field(None, description="Where it is about to be posted.")
+    thread: Id | None = Field(None, description="The thread that it replies in.")
+    among: list[Id] | None = Field(None, max_length=MAX_BATCH, description="Choose from these channels.")
+
+
 class Messages(BaseModel):
     messages: list[Annotated[Message, NullMeansAbsent]] = Field(max_length=MAX_BATCH)
 
