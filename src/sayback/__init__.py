@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from sayback.evaluate.report import CompletionReport as CompletionReport
     from sayback.evaluate.report import ContactTable as ContactTable
     from sayback.evaluate.report import EvalOptions as EvalOptions
+    from sayback.evaluate.report import Evaluation as Evaluation
     from sayback.evaluate.report import Report as Report
     from sayback.evaluate.report import RoutingReport as RoutingReport
     from sayback.evaluate.report import Section as Section
@@ -72,6 +73,7 @@ _MODULES = {
         "CompletionReport",
         "ContactTable",
         "EvalOptions",
+        "Evaluation",
         "Report",
         "RoutingReport",
         "Section",

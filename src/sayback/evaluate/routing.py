@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,20 +15,23 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from sayback.arrays import Bools, Ints
-from sayback.errors import SaybackError
-from sayback.evaluate.estimates import bootstrap, means
-from sayback.evaluate.report import Estimate, EvalOptions, RoutedExample, RoutingReport, Section
+from sayback.evaluate.estimates import bootstrap, difference, latency, means
+from sayback.evaluate.quoting import hits_and_misses, is_quotable
+from sayback.evaluate.report import Estimate, EvalOptions, RoutedExample, RoutingReport, Section, Unscorable
 from sayback.evaluate.split import first_test_message
 from sayback.events import History
+from sayback.message import Message
 from sayback.privacy import Privacy
 from sayback.progress import Progress
 from sayback.route import signals
+from sayback.route.directory import Directory
 from sayback.route.maestro import Maestro
 from sayback.route.memory import Memory, is_lesson
 from sayback.route.nudge import odds
 from sayback.route.router import Router
 from sayback.route.words import Reading
 from sayback.social.pairs import exchanges
+from sayback.text.encoder import Encoder
 from sayback.text.prepare import prepare
 from sayback.text.pretrained import load_encoder
 from sayback.training import fingerprints
@@ -40,7 +44,7 @@ _MOST_CHANNELS = 10
 _FEWEST_PER_CHANNEL = 5
 _MOST_CASES = 2_500
 _MOST_CURVE_CASES = 500
-_EXAMPLES = 20
+_MOST_TIMED = 200
 
 
 class _Verdict(NamedTuple):
@@ -67,24 +71,29 @@ def evaluate_routing(
     privacy = Privacy()
     for record in (*history.people, *history.channels, *history.messages):
         privacy.see(record)
+    _check_for_channels(history, privacy)
     file = options.training.word_vectors
     lexicon = read_word_vectors(Path(file), past) if file else None
-    vectors = Vectors(load_encoder(options.training.encoder or encoder, progress), cache, progress)
+    loaded = load_encoder(options.training.encoder or encoder, progress)
+    vectors = Vectors(loaded, cache, progress)
     router = train_routing(past, privacy, vectors, lexicon, progress)
     memory = router.memory
 
     channels = _busiest(choose_cases(future, memory, len(future)), memory)
-    cases = choose_cases([e for e in future if e.message.channel in channels], memory, _MOST_CASES)
+    most = min(options.limit, _MOST_CASES)
+    cases = choose_cases([e for e in future if e.message.channel in channels], memory, most)
     homes = np.array([channels.index(home) for home, _ in cases])
     sample = [(home, reading) for (home, _), reading in evenly(list(cases.items()), _MOST_CURVE_CASES)]
     by_size = fingerprints.guesses_by_size(sample, memory, channels, progress)
     memory.embed([prepare(each.message.text) for each in future if is_lesson(each)])
 
     verdicts: dict[str, list[_Verdict]] = {TFIDF: [], MOVERS: [], BLEND: []}
+    seconds: list[float] = []
     with progress.step("Routing the test period", len(cases)) as advance:
         for block in ahead(future, memory):
             asked = [each.message for each in block if each.message.key in cases]
             readings = [cases[message.key] for message in asked]
+            seconds += [_timed(each, router, loaded) for each in asked[: _MOST_TIMED - len(seconds)]]
             maestro = Maestro(memory, channels, router.tuning.size)
             verdicts[TFIDF] += _by_cosine(readings, channels, memory)
             verdicts[MOVERS] += [_by_distance(each, channels, maestro, router) for each in readings]
@@ -94,9 +103,11 @@ def evaluate_routing(
     is_catch_all, seed = router.catch_alls(channels), options.training.seed
     names = [memory.directory.listings[channel].name for channel in channels]
     curves = fingerprints.generic_curves(by_size[router.tuning.size])
+    quotable = {each.message.key for each in future if each.message.key in cases and is_quotable(each)}
     examples = [
         RoutedExample(reading.prepared, names[home], names[verdict.best])
-        for reading, home, verdict in zip(cases.values(), homes, verdicts[BLEND], strict=True)
+        for (key, reading), home, verdict in zip(cases.items(), homes, verdicts[BLEND], strict=True)
+        if key in quotable
     ]
     return RoutingReport(
         scores=Section(len(cases), {m: _figures(v, homes, is_catch_all, seed) for m, v in verdicts.items()}),
@@ -106,15 +117,26 @@ def evaluate_routing(
         accuracy_by_size={size: fingerprints.accuracy(found) for size, found in by_size.items()},
         generic=router.tuning.generic,
         generic_curves=[tuple(row) for row in np.column_stack([fingerprints.THRESHOLDS, *curves]).tolist()],
-        examples=evenly(examples, _EXAMPLES),
+        examples=hits_and_misses(examples, lambda example: example.channel == example.routed_to),
+        gain=_gain(verdicts[BLEND], verdicts[TFIDF], homes, seed),
+        latency=latency(seconds),
     )
+
+
+def _check_for_channels(history: History, privacy: Privacy) -> None:
+    """Before any training, so that a mailbox is not studied for nothing."""
+    directory = Directory(privacy)
+    for record in (*history.channels, *history.messages):
+        directory.see(record, now=0)
+    if sum(map(directory.is_channel, directory.listings)) < 2:
+        raise Unscorable("Scoring routing needs two channels. Direct chats and mail threads do not count.")
 
 
 def _busiest(cases: Iterable[Case], memory: Memory) -> list[str]:
     counts = Counter(home for home, _ in cases if len(memory.profile(home).window) >= _FEWEST_PER_CHANNEL)
     channels = [home for home, count in counts.most_common(_MOST_CHANNELS) if count >= _FEWEST_PER_CHANNEL]
     if len(channels) < 2:
-        raise SaybackError(
+        raise Unscorable(
             f"Scoring routing needs two channels with {_FEWEST_PER_CHANNEL} full sentences each, both before "
             "and in the test period. Import more history, or choose a larger --test-share."
         )
@@ -151,6 +173,21 @@ def _by_blend(text: str, channels: Sequence[str], router: Router, budget: float)
     found = odds(np.tile(chances, (len(channels), 1)), np.arange(len(channels)), is_catch_all)
     return _Verdict(
         int(chances.argmax()), found > router.tuning.cases.threshold(channels, is_catch_all, budget)
+    )
+
+
+def _timed(message: Message, router: Router, encoder: Encoder) -> float:
+    """A whole request, among every channel that the author can read."""
+    start = perf_counter()
+    encoder.encode_all([prepare(message.text)])  # The replay has its vector, but a request would not.
+    router.route(message.text, user=message.author, channel=message.channel)
+    return perf_counter() - start
+
+
+def _gain(ours: Sequence[_Verdict], baseline: Sequence[_Verdict], homes: Ints, seed: int) -> Estimate:
+    right, also = (np.array([verdict.best for verdict in each]) == homes for each in (ours, baseline))
+    return difference(
+        (right.astype(int) - also).tolist(), seed, weights=(1 / np.bincount(homes)[homes]).tolist()
     )
 
 

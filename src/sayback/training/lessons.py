@@ -14,7 +14,7 @@ from sayback.reply.scene import Scene
 from sayback.reply.trigger import trigger_numbers
 from sayback.reply.wording import Wording, is_short, phrase_of, stock_phrases
 from sayback.social.pairs import Exchange, exchanges
-from sayback.text.prepare import prepare
+from sayback.text.prepare import prepare_turn
 from sayback.text.tokens import SECRET
 
 _HELD_OUT_SHARE = 0.1
@@ -70,7 +70,7 @@ def study(history: History, progress: Progress) -> tuple[Period, Period | None]:
 
 
 def answered_briefly(found: list[Exchange]) -> set[tuple[str, str]]:
-    return {e.parent.key for e in found if e.parent and e.message.learn and is_short(prepare(e.message.text))}
+    return {e.parent.key for e in found if e.parent and e.message.learn and is_short(prepare_turn(e.message))}
 
 
 def before(history: History, first_left_out: Message) -> History:

@@ -7,7 +7,7 @@ import typer
 
 import sayback
 from sayback.apps.cli.common import HomeOption, JsonOption, channel_id, open_home, user_id
-from sayback.apps.cli.evaluating import ShareOption, SplitOption, print_section
+from sayback.apps.cli.evaluating import ShareOption, SplitOption, print_section, without_examples
 
 app = typer.Typer()
 evaluating = typer.Typer()
@@ -96,7 +96,10 @@ def evaluate_routing(
         report = library.evaluate_routing(
             sayback.EvalOptions(test_share=test_share, split=split, training=training)
         )
-    (print_json if as_json else _print)(report)
+    if as_json:
+        print_json(without_examples(report))
+    else:
+        _print(report)
 
 
 def _print(report: "sayback.RoutingReport") -> None:
