@@ -184,6 +184,10 @@ class RoutedExample:
     channel: str
     routed_to: str
 
+    @property
+    def is_hit(self) -> bool:
+        return self.channel == self.routed_to
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RoutingReport:

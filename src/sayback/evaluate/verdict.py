@@ -16,7 +16,7 @@ from sayback.evaluate.report import (
 
 # With fewer cases than this, the intervals themselves cannot be trusted.
 FEWEST_CASES = 30
-# A difference whose whole interval is within this of nothing would not be noticed.
+# A difference whose whole interval is within this of zero would not be noticed.
 _NEGLIGIBLE = 0.03
 # Half of an interval, beyond which a figure is called rough.
 _ROUGH = 0.05
@@ -29,7 +29,11 @@ WORDING = {
     "openers": ("openers", "Sayback’s three guesses held {} of long replies’ openers", "the three commonest"),
     "reactions": ("reactions", "Sayback’s three guesses held {} of reactions", "the three commonest"),
     "completion": ("messages", "Sayback saved {} of keystrokes", "a plain trigram"),
-    "routing": ("messages", "Sayback named the right channel for {} of messages", "keyword matching"),
+    "routing": (
+        "messages",
+        "Sayback named the right channel for {} of each channel’s messages on average",
+        "keyword matching",
+    ),
 }
 _CONCLUSIONS: dict[Standing, str] = {
     "ahead": "On {}, that is a clear gain.",
@@ -121,7 +125,7 @@ def advice(findings: Mapping[str, Finding], *, trained_on: int, test_messages: i
             remedies.insert(
                 0, f"raise --limit, as only {asked:,} of {test_messages:,} test messages were tried"
             )
-        lead = "To find out"
+        lead = "For a firmer answer"
         if findings and not unknown:
             lead = f"The figures are rough, to within {100 * widest:.0f} points. To sharpen them"
         found.append(f"{lead}, {', or '.join(remedies)}.")
@@ -129,9 +133,7 @@ def advice(findings: Mapping[str, Finding], *, trained_on: int, test_messages: i
         if finding.standing == "unclear" and finding.gain.value > _NEGLIGIBLE / 3:
             # An interval narrows with the root of the number of cases.
             times = max(math.ceil(((finding.gain.value - finding.gain.low) / finding.gain.value) ** 2), 2)
-            found.append(
-                f"If the gain in {job} is real, it would take at least {times} times the cases to show."
-            )
+            found.append(f"If the gain in {job} is real, showing it takes about {times} times as many cases.")
     if unhelped := [job for job, each in findings.items() if each.standing in ("level", "behind")]:
         found.append(
             f"Read the examples before you rely on {_listed(unhelped, 'or')}. "
