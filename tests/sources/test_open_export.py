@@ -136,6 +136,7 @@ def test_nesting_has_a_limit(tmp_path):
     "pack",
     [
         lambda line: gzip.compress(LINE) + gzip.compress(line) * 200,
+        lambda line: gzip.compress(b"\n" * len(line)) * 200,
         lambda line: zipped({f"{n}.jsonl": line for n in range(40)}),
         lambda line: zipped({f"{n}.zip": zipped({"a.jsonl": line}) for n in range(40)}),
     ],

@@ -78,6 +78,9 @@ class _Search:
         left = [file for file in files if file.path.suffix.lower() not in _MEDIA_SUFFIXES]
         self._saw_media |= len(left) < len(files)
         left.sort(key=lambda file: file.path.parts)
+        for file in left:
+            if len(left) == 1 or file.path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst"):
+                file.check_expansion()
         if len(left) > 1 or (left and not is_archive(left[0])):
             sealed = {file.label: file for file in left if _looks_like_archive(file)}
             # Text can show through an archive that is not compressed, so readers get only its name.

@@ -11,7 +11,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -135,6 +135,14 @@ class File:
     def head_text(self, size: int = 4096, *, encoding: str | None = None) -> str:
         head = self.head(size)
         return head.decode(encoding or json.detect_encoding(head), "replace")
+
+    def check_expansion(self) -> None:
+        """Skims for as long as it expands unnaturally, which finds a bomb far sooner than parsing would."""
+        taken: list[int] = []
+        with suppress(Unreadable), self.open(taken.append) as stream:
+            unpacked = 0
+            while (part := stream.read(2**20)) and (unpacked < 2**23 or unpacked > 100 * sum(taken)):
+                unpacked += len(part)
 
     def read(self) -> bytes:
         """The bytes as they are stored, and never more than `size` of them."""
