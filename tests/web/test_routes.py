@@ -53,10 +53,11 @@ def test_an_uploads_name_is_one_plain_part_of_a_path(given):
 def test_an_upload_keeps_its_own_name_and_may_be_public(sayback):
     name = "WhatsApp-Chat mit Büro.txt"
     chat = "23.04.24, 10:00 - Zoë: hallo\n23.04.24, 10:01 - Ben: moin\n23.04.24, 10:02 - Cy: hi\n"
-    options = quote(json.dumps({"name": f"../{name}", "public": True}))
+    options = quote(json.dumps({"name": f"../{name}", "public": True, "zone": "Europe/Berlin"}))
     client = client_of(sayback)
     answer = client.post("/page/import", content=chat.encode(), headers={"Sayback-Import": options})
     assert answer.json()["report"]["added"] == 3
+    assert next(sayback.messages()).time.hour == 8
     assert [source.name for source in sayback.sources()] == [name]
     assert [(each.name, each.public) for each in sayback.conversations()] == [("Büro", True)]
     assert client.post("/page/import", content=b"", headers={"Sayback-Import": "{"}).status_code == 422

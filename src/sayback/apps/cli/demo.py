@@ -43,7 +43,9 @@ def demo(
 
 def furnish(library: "sayback.Sayback") -> None:
     library.configure(lite=True)  # The language model is a large download.
-    library.import_(*sorted(SAMPLE.glob("*.jsonl")))
+    library.import_(SAMPLE / "community.jsonl", SAMPLE / "april.jsonl")
+    direct = [each.channel for each in library.conversations() if each.channel.startswith("dm-")]
+    library.add(sayback.Channel(channel=channel, direct=True) for channel in direct)
     (library.home / "tour.json").write_bytes((SAMPLE / "tour.json").read_bytes())
 
 

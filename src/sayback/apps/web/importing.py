@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 from urllib.parse import unquote
+from zoneinfo import available_timezones
 
 import anyio
 from fastapi import APIRouter, Body, Header, HTTPException, Request
@@ -27,6 +28,8 @@ class Upload(BaseModel):
 
     name: Name
     public: bool = False
+    # The browser's, for times that name none: the server may be far from where they were written.
+    zone: Name | None = None
     answers: dict[Name, Name] = Field(default_factory=dict)
 
 
@@ -82,13 +85,14 @@ def _import(sayback: Sayback, path: Path, upload: Upload) -> Json:
         key.removeprefix("columns."): value for key, value in answers.items() if key.startswith("columns.")
     }
     options: dict[str, Any] = {key: answers[key] for key in ("date_order", "encoding") if key in answers}
+    zone = upload.zone if upload.zone in available_timezones() else None
     me = [answers["me"]] if answers.get("me") else []
 
     def plain(text: str) -> str:
         return text.replace(str(path), path.name)
 
     try:
-        report = sayback.import_(path, public=upload.public, me=me, columns=columns, **options)
+        report = sayback.import_(path, public=upload.public, me=me, zone=zone, columns=columns, **options)
     except ImportQuestion as asked:
         return {
             "asking": {"question": plain(asked.question), "option": asked.option, "choices": asked.choices}

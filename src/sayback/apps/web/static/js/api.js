@@ -12,7 +12,8 @@ function failure(status, body) {
     // A proxy's own error page.
   }
   const message = Array.isArray(detail) ? detail.map((fault) => fault.msg).join(". ") : detail;
-  return new Error(message ?? (status ? `The server answered with status ${status}.` : UNREACHABLE));
+  const otherwise = status ? `The server answered with status ${status}.` : UNREACHABLE;
+  return Object.assign(new Error(message ?? otherwise), { status });
 }
 
 /** The body of the answer as text. With a `body` it is a POST, which keeps people's words out of URLs. */

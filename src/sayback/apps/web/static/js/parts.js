@@ -2,6 +2,7 @@
 
 import { turns } from "./api.js";
 import { fill, h } from "./dom.js";
+import { number } from "./format.js";
 import { icon } from "./icons.js";
 
 const HUES = [175, 25, 265, 140, 330, 225, 70, 300];
@@ -61,8 +62,16 @@ export function problem(error, retry) {
   );
 }
 
-export function stat(value, label) {
-  return h("div", { class: "stat" }, h("strong", {}, value), h("span", {}, label));
+export function stats({ messages, people, channels }, message = "message") {
+  const stat = (value, one, many = `${one}s`) =>
+    h("div", { class: "stat" }, h("strong", {}, number(value)), h("span", {}, value === 1 ? one : many));
+  return h(
+    "div",
+    { class: "stats" },
+    stat(messages, message),
+    stat(people, "person", "people"),
+    stat(channels, "conversation"),
+  );
 }
 
 /** Fills `element` from the server, with a spinner or an error meanwhile. Only the newest call counts. */

@@ -2,9 +2,9 @@
 
 import { api } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count, number, when } from "../format.js";
+import { count, when } from "../format.js";
 import { home, refreshHome } from "../home.js";
-import { ask, button, stat } from "../parts.js";
+import { ask, button, stats } from "../parts.js";
 
 function undo({ id, name }) {
   return ask({
@@ -46,17 +46,11 @@ function row(source) {
 export function contents() {
   const element = h("aside", { class: "card stack", "aria-label": "In this home" });
   const render = () => {
-    const { messages, people, channels, imports } = home.overview;
+    const { imports } = home.overview;
     fill(
       element,
       h("h2", {}, "In this home"),
-      h(
-        "div",
-        { class: "stats" },
-        stat(number(messages), "messages"),
-        stat(number(people), "people"),
-        stat(number(channels), "conversations"),
-      ),
+      stats(home.overview),
       h("h3", { class: "eyebrow" }, "Imports"),
       imports.length
         ? h("ul", { class: "ruled" }, imports.map(row))

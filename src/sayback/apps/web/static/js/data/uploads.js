@@ -2,12 +2,12 @@
 
 import { api, upload } from "../api.js";
 import { fill, h } from "../dom.js";
-import { number } from "../format.js";
 import { refreshHome } from "../home.js";
 import { icon } from "../icons.js";
-import { field, problem, stat } from "../parts.js";
+import { field, problem, stats } from "../parts.js";
 
 const FORMATS = "Slack, WhatsApp, Telegram, Discord, Messenger, Instagram, Reddit, mail, CSV or JSON Lines";
+const ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 function question({ question: text, choices }, onAnswer) {
   const options = Object.entries(choices).map(([value, label]) => h("option", { value }, label));
@@ -28,13 +28,7 @@ function question({ question: text, choices }, onAnswer) {
 
 function summary(report) {
   return [
-    h(
-      "div",
-      { class: "stats" },
-      stat(number(report.added), "new messages"),
-      stat(number(report.people), "people"),
-      stat(number(report.channels), "conversations"),
-    ),
+    stats({ ...report, messages: report.added }, "new message"),
     h(
       "ul",
       { class: "lines" },
@@ -62,8 +56,12 @@ export function uploads(onImported) {
         await api("page/job"); // If a token is wanted, this asks for it before a large file is sent in vain.
         onProgress(0);
         const { report, asking } = await upload("page/import", file, options, onProgress);
-        // A file that is sent again only to say who I am adds nothing, but did the first time.
-        const whole = report && { ...report, added: report.added + (earlier?.added ?? 0) };
+        // A file that is sent again only to say who I am adds nothing, so the first summary stands.
+        const whole =
+          report &&
+          (earlier
+            ? { ...earlier, lines: [...earlier.lines, `Took ${options.answers.me} as you.`] }
+            : report);
         const answer = (value) =>
           enqueue(file, { ...options, answers: { ...options.answers, [asking.option]: value } }, body, whole);
         fill(body, whole && summary(whole), asking && question(asking, answer));
@@ -71,19 +69,17 @@ export function uploads(onImported) {
         if (asking) body.querySelector("select, input").focus();
         else onImported();
       } catch (error) {
-        fill(
-          body,
-          problem(error, () => enqueue(file, options, body, earlier)),
-        );
+        const isFilesFault = error.status === 422 || error.status === 413;
+        fill(body, problem(error, !isFilesFault && (() => enqueue(file, options, body, earlier))));
       }
     });
   }
 
   function add(file, isFolder) {
     const body = h("div", { class: "stack", "aria-live": "polite" });
-    list.append(h("li", { class: "stack" }, h("bdi", { class: "file" }, file.name), body));
+    list.prepend(h("li", { class: "stack" }, h("bdi", { class: "file" }, file.name), body));
     if (isFolder) fill(body, problem({ message: "This is a folder. Compress it, and add the zip file." }));
-    else enqueue(file, { name: file.name, public: isPublic.checked, answers: {} }, body);
+    else enqueue(file, { name: file.name, public: isPublic.checked, zone: ZONE, answers: {} }, body);
   }
 
   const onchange = ({ target }) => {

@@ -73,7 +73,7 @@ export function channels() {
     "div",
     { class: "row tools" },
     searchBox("Search channels and their words", onSearch),
-    h("span", { class: "quiet" }, "The larger a word, the more it sets its channel apart."),
+    h("span", { class: "quiet" }, "Drafts are routed by words like these. The larger, the more one weighs."),
   );
   return {
     element: h("div", { class: "stack" }, tools, list),
