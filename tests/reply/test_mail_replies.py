@@ -71,6 +71,7 @@ def test_someone_who_mails_casually_is_offered_that_and_others_are_not(sayback):
         sayback.add(exchanged(INES, ASK, person, "yep will do :)", subject="Contract"))
     assert "yep will do :)" in offered(sayback, ASK)
     assert ":)" not in " ".join(offered(sayback, ASK, user="newcomer"))
+    assert all(text[0].isupper() for text in offered(sayback, "Are you free on Friday?", sender="stranger"))
 
 
 def test_a_mail_that_asks_nothing_gets_no_yes_or_no(sayback):

@@ -13,6 +13,7 @@ YES_OR_NO = ("yes", "no", "yes-please", "no-thanks")
 _LIVE = (
     "hello",
     "good-morning",
+    "whats-up",
     "bye",
     "one-moment",
     "im-here",

@@ -31,7 +31,8 @@ class Voice:
             self._own = self._own.where(Column.IS_MAIL, True)
         self._is_mail = is_mail
         self._to = self._own.where(Column.RECIPIENT, habits.number(recipient))
-        sample = self._to if len(self._to) >= 2 * _STYLE_EVIDENCE else self._own
+        # Mail to a friend does not show how they would write to a stranger.
+        sample = self._to if is_mail or len(self._to) >= 2 * _STYLE_EVIDENCE else self._own
         typed = habits.tally(sample.where(Column.KIND, Kind.REPLY).newest(_STYLE_USES), Column.TEXT)
         texts = [text for text in typed.elements() if text[0].isalpha()]
         # With too little to go on, write in full sentences.
