@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from numpy.typing import NDArray
+from onnx import TensorProto, helper
 from safetensors import safe_open
 
-from sayback.arrays import Floats
+from sayback.text.graphs import GraphBuilder, quantised
 
 _OPSET = 20
 _IR_VERSION = 9
@@ -35,12 +35,9 @@ def bert_graph(checkpoint: Path, config: Path) -> bytes:
     return serialised
 
 
-class _Bert:
-    """Each method adds nodes to the graph and returns the name of their result."""
-
+class _Bert(GraphBuilder):
     def __init__(self, weights: Any, settings: dict[str, Any]) -> None:
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+        super().__init__()
         self._weight = weights.get_tensor
         self._heads = settings["num_attention_heads"]
         self._width = settings["hidden_size"]
@@ -90,25 +87,6 @@ class _Bert:
         gain, bias = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
         total = self._op("Add", states, residual)
         return self._op("LayerNormalization", total, gain, bias, epsilon=self._epsilon)
-
-    def _op(self, kind: str, *inputs: ArrayLike, **attributes: Any) -> str:
-        """Each input is an earlier result's name, or a constant."""
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        result = f"{kind}.{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, names, [result], **attributes))
-        return result
-
-    def _constant(self, value: ArrayLike) -> str:
-        name = f"constant.{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
-
-
-def quantised(matrix: Floats, *, levels: int) -> tuple[NDArray[np.int8], Floats]:
-    """Whole numbers, and the scale that restores each row. Overwrites the matrix, which may be huge."""
-    scales = np.maximum(np.maximum(matrix.max(axis=1), -matrix.min(axis=1)), 1e-12) / levels
-    matrix /= scales[:, None]
-    return np.rint(matrix, out=matrix).astype(np.int8), scales
 
 
 def _integers(*values: int) -> NDArray[np.int64]:

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 from safetensors import deserialize
 
 from sayback.arrays import Floats
-from sayback.text.bert_graph import quantised
+from sayback.text.graphs import GraphBuilder, quantised
 
 MAX_POSITIONS = 512
 _RUNTIME = "com.microsoft"
@@ -64,12 +63,9 @@ def llama_graph(checkpoint: Path, config: Path) -> bytes:
     return serialised
 
 
-class _Llama:
-    """Each method adds nodes to the graph and returns the name of their result."""
-
+class _Llama(GraphBuilder):
     def __init__(self, tensors: dict[str, Any], settings: dict[str, Any]) -> None:
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+        super().__init__()
         self.head_size = settings["hidden_size"] // settings["num_attention_heads"]
         self._tensors, self._settings = tensors, settings
         self._mixing = self._constant(_MIXING)
@@ -140,15 +136,3 @@ class _Llama:
         tensor = self._tensors[f"model.{name}.weight"]
         bits = np.frombuffer(tensor["data"], "<u2").astype(np.uint32) << 16
         return bits.view(np.float32).reshape(tensor["shape"])
-
-    def _op(self, kind: str, *inputs: ArrayLike, **attributes: Any) -> str:
-        """Each input is an earlier result's name, or a constant."""
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        result = f"{kind}.{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, names, [result], **attributes))
-        return result
-
-    def _constant(self, value: ArrayLike) -> str:
-        name = f"constant.{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name

@@ -15,7 +15,7 @@ from sayback.route.movers import Bag
 from sayback.route.words import Reading
 
 SIZES = (10, 30, 60, 100, 180, 300)
-THRESHOLDS = np.linspace(0, 0.1, 101)
+THRESHOLDS = np.linspace(0, 0.2, 201)
 
 
 @dataclass(frozen=True, slots=True)

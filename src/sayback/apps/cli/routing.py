@@ -114,6 +114,6 @@ def _print(report: "sayback.RoutingReport") -> None:
     print_table(
         ["Words", "Balanced accuracy %"], rows, title=f"Fingerprint size (the past chose {report.size})"
     )
-    rows = [[f"{at:.3f}", f"{100 * a:.1f}", f"{100 * b:.1f}"] for at, a, b in report.generic_curves[::5]]
+    rows = [[f"{at:.3f}", f"{100 * a:.1f}", f"{100 * b:.1f}"] for at, a, b in report.generic_curves[::10]]
     headers = ["Threshold", "Right, called generic %", "Wrong, not called so %"]
     print_table(headers, rows, title=f"Generic messages (the past chose {report.generic})")
