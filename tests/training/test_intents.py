@@ -116,3 +116,8 @@ def test_features_are_n_grams_and_skip_grams():
     assert {" ".join(feature) for feature in features("see you soon")} == {
         *("see", "you", "soon", "see you", "you soon", "see soon", "see you soon")
     }
+
+
+def test_a_yes_before_a_known_reply_keeps_its_intent(encoder):
+    found = label(encoder, ["yep will take a look"])
+    assert found["yep will take a look"].intent == "will-look"

@@ -83,6 +83,7 @@ def label_replies(
         ):
             leanings[proposal.reply] = nearest.polarity
 
+    labels = _agreeing(forms, labels) | labels
     unlabelled = _sampling_order(np.setdiff1d(np.arange(len(forms)), list(labels)), np.array(counts), seed)
     for reply, founder, score in replies.discover(unlabelled, np.array(counts)):
         # A form may happen to spell a seeded intent's name, and must not join it for that.
@@ -90,6 +91,17 @@ def label_replies(
         says_yes = forms[founder].startswith(_YES) and not is_negated(forms[founder])
         labels[reply] = Label(name, "positive" if says_yes else leanings.get(founder, "neutral"), score)
     return [labels[at] for at in range(len(forms))]
+
+
+def _agreeing(forms: Sequence[str], labels: Mapping[int, Label]) -> dict[int, Label]:
+    """A reply such as "yep, will take a look" means what "I will take a look" means."""
+    positive = {forms[at]: label for at, label in labels.items() if label.polarity == "positive"}
+    found = {}
+    for at, form in enumerate(forms):
+        rest = form.partition(" ")[2]
+        if form.startswith(_YES) and (label := positive.get(rest) or positive.get(f"i {rest}")):
+            found[at] = Label(label.intent, label.polarity, SAFE_SCORE)
+    return found
 
 
 def _sampling_order(replies: Ints, counts: Ints, seed: int) -> Ints:
