@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sayback.errors import SaybackError
 from sayback.evaluate.completion import evaluate_completion
 from sayback.evaluate.replies import evaluate_replies
-from sayback.evaluate.report import EvalOptions, Evaluation
+from sayback.evaluate.report import EvalOptions, Evaluation, Unscorable
 from sayback.evaluate.routing import evaluate_routing
 from sayback.evaluate.verdict import judge
 from sayback.events import History
@@ -51,7 +50,7 @@ def evaluate_everything(
                 cache=cache,
                 progress=progress,
             )
-        except SaybackError as reason:
+        except Unscorable as reason:
             skipped["routing"] = str(reason)
     tested = history.messages[replies.trained_on :]
     times = [message.time for message in tested if message.time]

@@ -205,8 +205,8 @@ class RoutingReport:
     generic_curves: list[tuple[float, float, float]]
     examples: list[RoutedExample]
     # In balanced accuracy, over TF-IDF cosine, paired by message.
-    gain: Estimate | None = None
-    latency: Latency | None = None
+    gain: Estimate
+    latency: Latency | None
 
 
 # How a job compares with its baseline. "level" rules out a difference that matters; "unclear" does not.

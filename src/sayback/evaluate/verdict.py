@@ -24,7 +24,7 @@ _MOST_TEST_SHARE = 0.3
 _JOBS = ("replies", "completion", "routing")
 
 # For each task: what its cases are, what Sayback did, and what its baseline is.
-WORDING = {
+_WORDING = {
     "replies": ("short replies", "Sayback’s three guesses held {} of short replies", "the three commonest"),
     "openers": ("openers", "Sayback’s three guesses held {} of long replies’ openers", "the three commonest"),
     "reactions": ("reactions", "Sayback’s three guesses held {} of reactions", "the three commonest"),
@@ -164,14 +164,11 @@ def _routing(report: RoutingReport | None) -> Finding | None:
     if report is None:
         return None
     ours, baseline = (report.scores.table[row]["balanced accuracy"] for row in (routing.BLEND, routing.TFIDF))
-    gain = report.gain or Estimate(
-        ours.value - baseline.value, ours.low - baseline.high, ours.high - baseline.low
-    )
-    return compared("routing", report.scores.cases, ours, baseline, gain)
+    return compared("routing", report.scores.cases, ours, baseline, report.gain)
 
 
 def _sentence(finding: Finding) -> str:
-    unit, did, baseline = WORDING[finding.task]
+    unit, did, baseline = _WORDING[finding.task]
     if finding.standing == "too few":
         return f"Too few {unit} were tested to tell: {finding.cases}, where it takes {FEWEST_CASES} or more."
     ours, theirs = percent(finding.sayback.value), percent(finding.baseline.value)
