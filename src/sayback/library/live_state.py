@@ -141,11 +141,11 @@ class LiveState:
                 page = [
                     each for each in self._store.events(position, limit=_PAGE, since=start) if each[0] <= end
                 ]
-                changed = [key for _, event in page if (key := _changed_message(event))]
+                changed = [key for _, event in page for key in _changed_messages(event)]
                 if is_bulk := len(changed) > _FEW:
                     yield position, Withdrawal(tuple(changed)), None
                 for at, event in page:
-                    if not (is_bulk and isinstance(event, Deletion)):
+                    if not (is_bulk and isinstance(event, Deletion | Withdrawal)):
                         yield at, event, placed(event)
                     advance(at - position)
                     position = at
@@ -167,10 +167,15 @@ class LiveState:
         return placed
 
 
-def _changed_message(event: Event) -> tuple[str, str] | None:
-    if isinstance(event, Edit):
-        return event.message.key
-    return (event.channel, event.id) if isinstance(event, Deletion) else None
+def _changed_messages(event: Event) -> Sequence[tuple[str, str]]:
+    match event:
+        case Edit():
+            return [event.message.key]
+        case Deletion():
+            return [(event.channel, event.id)]
+        case Withdrawal():
+            return event.messages
+    return []
 
 
 def _pass_on(job: LazyJob, event: Event, exchange: Exchange | None) -> None:
