@@ -5,6 +5,7 @@ FROM $BASE
 
 ENV PATH=/opt/sayback/bin:$PATH \
     XDG_CACHE_HOME=/opt/sayback/cache \
+    ORT_DISABLE_TELEMETRY=1 \
     PYTHONUNBUFFERED=1
 
 # PyPI's torch for Linux brings gigabytes of CUDA libraries.

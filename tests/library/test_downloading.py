@@ -21,3 +21,11 @@ def test_after_downloading_an_answer_adds_nothing_to_the_cache(tmp_path):
     assert prepared
     assert not (tmp_path / "home").exists()
     assert cache_after("suggest", "thanks for the help!") == prepared
+
+
+def test_onnx_runtime_starts_no_telemetry(tmp_path):
+    """With telemetry on, importing it leaves a device id and an upload queue in the cache folder."""
+    variables = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
+    variables.pop("ORT_DISABLE_TELEMETRY", None)
+    subprocess.run([sys.executable, "-c", "import sayback.text.encoder"], env=variables, check=True)
+    assert list(tmp_path.iterdir()) == []
