@@ -8,6 +8,7 @@ from chats import exchanged, mentions, offered, said
 
 from sayback import Channel, Sayback, SaybackError
 from sayback.events import Alias
+from sayback.store import Unavailable
 
 READY = "is the report ready?"
 
@@ -70,6 +71,24 @@ def test_someone_who_came_and_went_between_two_answers_still_counts(sayback):
         other.add([said("carl", "hi", 999, "trio")])
         other.forget(user="carl", rebuild=False)
     assert not mentions(offered(sayback, READY, "ana", "ben", channel="trio"), "heron")
+
+
+@pytest.mark.parametrize("is_erasure", [False, True])
+def test_an_outage_in_mid_read_stops_answers_only_if_an_erasure_is_unread(sayback, monkeypatch, is_erasure):
+    def gone(*_, **__):
+        raise Unavailable("gone")
+
+    sayback.add(exchanged("ben", READY, "ana", "ready as a heron"))
+    before = offered(sayback, READY, "ana", "ben")
+    with Sayback(sayback.home) as other:
+        other.forget(user="ana", rebuild=False) if is_erasure else other.add([said("cy", "hello")])
+    monkeypatch.setattr(sayback._store, "events", gone)
+    for _ in range(2):
+        if is_erasure:
+            with pytest.raises(Unavailable):
+                offered(sayback, READY, "ana", "ben")
+        else:
+            assert offered(sayback, READY, "ana", "ben") == before
 
 
 def test_models_from_another_store_are_refused(tmp_path):

@@ -39,6 +39,7 @@ class Serving(NamedTuple):
 class _News(NamedTuple):
     end: int
     lens: Lens
+    retraction: int
 
 
 class Follower:
@@ -53,8 +54,10 @@ class Follower:
         self._name: str | None = None
         self._fault: str | None = None
         # What the store last said, when it said so, and when it last failed to.
-        self._news = _News(0, Lens())
+        self._news = _News(0, Lens(), 0)
         self._heard = self._failed = -math.inf
+        # How far the log was last read to its end, and when that end was heard.
+        self._level = 0, -math.inf
         self._answering = threading.Lock()
         self._loading = threading.Lock()
         self._opening = threading.Lock()
@@ -79,9 +82,9 @@ class Follower:
     @contextmanager
     def current(self) -> Iterator[Replier]:
         """The replier, knowing everything that was stored before this call."""
-        state, end = self._newest(), self._ask_store().end
+        state, news = self._newest(), self._ask_store()
         with self._answering:
-            state.catch_up(end)
+            self._catch_up(state, news)
             yield state.replier
 
     @contextmanager
@@ -95,9 +98,9 @@ class Follower:
                     job = kind(state.opening)
                     with self._answering:
                         state.adopt(job)
-        end = self._ask_store().end
+        news = self._ask_store()
         with self._answering:
-            state.catch_up(end)
+            self._catch_up(state, news)
             yield cast(J, state.jobs[kind])
 
     @contextmanager
@@ -113,7 +116,7 @@ class Follower:
             return news
         try:
             if (end := self._store.position()) != news.end:
-                self._news = news = _News(end, self._store.lens())
+                self._news = news = _News(end, self._store.lens(), self._store.last_retraction())
         except Unavailable:
             if not may_go_on:
                 raise
@@ -121,6 +124,22 @@ class Follower:
         else:
             self._heard, self._failed = now, -math.inf
         return news
+
+    def _catch_up(self, state: LiveState, news: _News) -> None:
+        """If the database goes meanwhile, answer from what was read, unless an erasure is left unread."""
+        now, (end, when) = time.monotonic(), self._level
+        may_go_on = now - when < GRACE and news.retraction <= end
+        if may_go_on and now - self._failed < _RETRY_SECONDS:
+            return
+        try:
+            state.catch_up(news.end)
+        except Unavailable:
+            if not may_go_on:
+                raise
+            self._failed = time.monotonic()
+            state.settle()
+        else:
+            self._level = state.position, self._heard
 
     def _newest(self, *, wait: bool = False) -> LiveState:
         state = self._state

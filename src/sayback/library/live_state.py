@@ -68,8 +68,11 @@ class LiveState:
                 _pass_on(job, event, exchange)
             self.position = position
         self.position = end
+        self.settle()
+
+    def settle(self) -> None:
         self.replier.settle()
-        for job in jobs:
+        for job in self.jobs.values():
             job.settle()
 
     def adopt(self, job: LazyJob) -> None:

@@ -64,6 +64,10 @@ class Reader:
         """A bundle that read the log to less than this knows some people by the wrong ids."""
         return self._mark(Mark.REGROUPING)
 
+    def last_retraction(self) -> int:
+        """The position of the latest erasure, or change to aliases or opt-outs."""
+        return self._mark(Mark.ERASURE, Mark.LENS)
+
     def last_purge(self) -> int:
         """The files hold nothing that was erased up to this position."""
         return self._mark(Mark.PURGE)
@@ -236,8 +240,9 @@ class Reader:
         with self._reading() as (connection, lens):
             return _all(connection, lens, type_)
 
-    def _mark(self, mark: Mark) -> int:
-        return self._database.scalar(f"SELECT max(value) FROM marks WHERE name = '{mark}'") or 0
+    def _mark(self, *marks: Mark) -> int:
+        listed = ", ".join(f"'{mark}'" for mark in marks)
+        return self._database.scalar(f"SELECT max(value) FROM marks WHERE name IN ({listed})") or 0
 
     @contextmanager
     def _reading(self) -> Iterator[tuple[Connection, Lens]]:
