@@ -235,12 +235,12 @@ def test_an_export_is_dropped_questioned_trained_on_and_undone(page, sayback, tm
 
 def test_markup_stays_text_in_every_view(page, sayback):
     sayback.configure(lite=True)
-    room = {"channel": "general", "channel_name": MARKUP, "subject": MARKUP, "reactions": {MARKUP: ("bo",)}}
-    sayback.add(exchanged(MARKUP, f"the server crashed {MARKUP}", "bo", "<b>oh no</b>", times=30, **room))
+    room = {"channel": "general", "channel_name": MARKUP, "reactions": {MARKUP: ("bo",)}}
+    sayback.add(exchanged(MARKUP, f"the server crashed {MARKUP}", "bo", "<b>oh no</b>", times=5, **room))
     sayback.add(
-        exchanged("bo", "who wants pizza?", MARKUP, "<i>me</i>", times=30, channel="food", public=True)
+        exchanged("bo", "who wants pizza?", MARKUP, "<i>me</i>", times=5, channel="food", public=True)
     )
-    sayback.add([said(MARKUP, f"{MARKUP} is this ready?", 9_000, **room)])
+    sayback.add([said(MARKUP, f"{MARKUP} is this ready?", 9_000, subject=MARKUP, **room)])
     with hosted(app_of(sayback)) as site:
         page.goto(f"{site}/#review")
         press(page, "Add a reply")
@@ -258,6 +258,7 @@ def test_markup_stays_text_in_every_view(page, sayback):
         }.items():
             page.goto(f"{site}/#{view}")
             expect(page.locator(part).filter(has_text=MARKUP[:15]).first).to_be_visible()
+        expect(page.locator(".message .subject")).to_have_text(MARKUP)
         expect(page.locator(".message .text").last).to_have_text(f"{MARKUP} is this ready?")
         go(page, "Your data")
         page.locator("input[type=file]").set_input_files(

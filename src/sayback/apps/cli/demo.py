@@ -24,15 +24,19 @@ def demo(
     browser: Annotated[bool, typer.Option(help="Open the page, if there is a browser.")] = True,
 ) -> None:
     """Try Sayback on an invented community, in a temporary home."""
+    import atexit
+    import shutil
     from tempfile import TemporaryDirectory
 
     from sayback.apps.cli.terminal import TerminalProgress
 
     with (
-        TemporaryDirectory(prefix="sayback-demo-") as folder,
+        TemporaryDirectory(prefix="sayback-demo-", ignore_cleanup_errors=True) as folder,
         # The sample must never reach a database that the environment names.
         sayback.Sayback(folder, database="", progress=TerminalProgress()) as library,
     ):
+        # Stopped early, a thread that is still loading can open the store anew while the folder is emptied.
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
         furnish(library)
         if serving:
             _serve(library, port, browser=browser)
