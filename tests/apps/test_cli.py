@@ -77,7 +77,10 @@ def test_settings_are_checked(run):
 def test_eval_prints_tables_or_json(run, trained, tmp_path):
     trained.configure(lite=True)
     assert "no habits" in run("eval", "--home", trained.home, "--predictions", tmp_path / "each.jsonl")
-    report = json.loads(run("eval", "--home", trained.home, "--json"))
+    report = json.loads(run("eval", "--home", trained.home, "--json", "--report", tmp_path / "copy.html"))
+    assert report["report"] == str(tmp_path / "copy.html")
+    assert report["verdict"]["headline"] in (tmp_path / "copy.html").read_text(encoding="utf-8")
+    assert "examples" not in report["completion"] | report["showing"]
     tasks = [json.loads(line)["task"] for line in (tmp_path / "each.jsonl").read_bytes().splitlines()]
     assert tasks.count("replies") == report["sections"]["replies"]["cases"] > 0
 
