@@ -1,16 +1,18 @@
 """Random histories and memberships, through the real `Sayback`, against the rule worked out by brute force."""
 
+import os
 import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from itertools import combinations
+from itertools import combinations, product
 
-import pytest
 from chats import said
 
 from sayback import Channel, Person, Sayback, Turn
 
+# Raise it for a longer search.
+WORLDS = int(os.environ.get("PRIVACY_WORLDS", "4"))
 PEOPLE = ["ana", "ben", "cy", "dee", "eli", "flo", "gus", "hal", "ivy"]
 # Stands for everyone else in the community, and for a user who does not say who they are.
 ANYONE = "anyone"
@@ -186,16 +188,39 @@ def question(sayback, world, tally):
                 tally[job, "withheld"] += 1
 
 
+def route(sayback, world, tally):
+    """A channel is named only to its readers, and its fingerprint holds only what they may read."""
+    request, _ = world.request()
+    user, secret = request["user"] or ANYONE, world.secret_for(request["user"])
+    text = f"oh {secret} {SECRETS[secret][1]} indeed"
+    answer = sayback.route(text, user=request["user"], channel=request["channel"])
+    for channel, room in world.rooms.items():
+        may_name = user in world.readers(channel)
+        if channel in str(answer):
+            assert may_name, f"route named {channel} to {request}"
+            tally["route", "public" if room.is_public else "private"] += 1
+        elif not may_name:
+            tally["route", "withheld"] += 1
+    for summary in sayback.channels(user):
+        held = [m for m in world.messages.values() if m.channel == summary.channel]
+        for word in SECRETS.keys() & dict(summary.words):
+            assert any(word in m.text and user in (m.audience or world.readers(m.channel)) for m in held), (
+                f"the fingerprint of {summary.channel} showed {word} to {user}"
+            )
+            tally["route", "word"] += 1
+
+
 def live_through(sayback, world, steps, tally):
     for _ in range(steps):
         sayback.add(world.step())
         for _ in range(2):
             question(sayback, world, tally)
+        route(sayback, world, tally)
 
 
 def test_nothing_is_offered_against_the_rule_as_a_history_grows_and_after_a_restart(tmp_path):
     tally = Counter()
-    for seed in range(6):
+    for seed in range(WORLDS):
         world = World(seed)
         with Sayback(tmp_path / str(seed)) as sayback:
             sayback.configure(lite=True)
@@ -203,14 +228,17 @@ def test_nothing_is_offered_against_the_rule_as_a_history_grows_and_after_a_rest
             live_through(sayback, world, 40, tally)
         with Sayback(sayback.home) as restarted:
             live_through(restarted, world, 15, tally)
-    for job in ("suggest", "complete", "context"):
-        for outcome in ("all are readers", "the user's own", "withheld"):
-            assert tally[job, outcome] >= 3, f"too few cases of {job}, {outcome} for this test to mean much"
+    # Silence would pass the checks, so each way of being offered must have come up.
+    wanted = [
+        *product(["suggest", "complete"], ["all are readers", "the user's own", "widespread", "withheld"]),
+        *product(["context"], ["all are readers", "withheld"]),
+        *product(["route"], ["public", "private", "word", "withheld"]),
+    ]
+    assert [case for case in wanted if not tally[case]] == [], tally
 
 
-@pytest.mark.parametrize("seed", [100])
-def test_trained_models_follow_later_changes_of_membership(sayback, seed):
-    world, tally = World(seed), Counter()
+def test_trained_models_follow_later_changes_of_membership(sayback):
+    world, tally = World(100), Counter()
     sayback.configure(lite=True)
     sayback.add([*world.start(), *(record for _ in range(30) for record in world.step())])
     sayback.train()

@@ -86,6 +86,25 @@ def test_feedback_and_interactions_are_stored(client):
     assert client.post("/v1/interactions", json={"interactions": [view]}).json()["interactions"] == 1
 
 
+def test_a_misplaced_message_is_nudged(client):
+    topics = {
+        "cooking": "simmer the onion soup with garlic and bake the bread",
+        "databases": "the postgres query needs an index on that table",
+    }
+    messages = [
+        {"id": n, "channel": channel, "author": f"u{n % 5}", "text": f"{text}, take {n}", "public": True}
+        for channel, text in topics.items()
+        for n in range(40)
+    ]
+    client.post("/v1/messages", json={"messages": messages}).raise_for_status()
+    asked = {"text": "which index makes this slow postgres query faster?", "channel": "cooking", "user": "u1"}
+    answer = client.post("/v1/route", json=asked | {"among": [*topics], "thread": None}).json()
+    assert [each["channel"] for each in answer["channels"]] == ["databases", "cooking"]
+    assert answer["move_to"] == "databases"
+    assert metric(client, "sayback_routings_total", outcome="nudged") >= 1
+    assert client.post("/v1/placements", json={"channel": "cooking", "message": "1"}).is_success
+
+
 def test_a_person_can_be_exported_and_forgotten(client):
     def exported():
         lines = client.post("/v1/export", json={"user": "cy"}).text.splitlines()
