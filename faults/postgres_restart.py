@@ -1,6 +1,7 @@
 """PostgreSQL is restarted, and then crashes, under load."""
 
 import time
+from collections import Counter
 
 from postgres import Server
 from servers import eventually, metric, serving
@@ -32,7 +33,8 @@ def run(rig):
                 check(metric(server.client, "sayback_store_up") == 1, "the server stores again by itself")
         asked = [each for each in load.outcomes if each.kind not in ("messages", "feedback")]
         unanswered = [each for each in asked if each.status != 200]
-        check(not unanswered, f"all {len(asked)} requests that only ask were answered", unanswered[:3])
+        kinds = Counter(each.kind for each in unanswered)
+        check(not unanswered, f"all {len(asked)} requests that only ask were answered", (kinds, unanswered[:1]))
         unexplained = [each for each in load.failures if each.status != 503 or "be reached" not in each.text]
         claim = f"{len(load.failures)} writes were refused, each with a 503 that names the cause"
         check(load.failures and not unexplained, claim, unexplained[:3])

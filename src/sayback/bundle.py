@@ -49,7 +49,7 @@ class Bundles:
     def current_name(self) -> str | None:
         """Cheap enough to ask before every answer."""
         try:
-            return _patiently(self._pointer.read_bytes).decode(errors="replace").strip() or None
+            return patiently(self._pointer.read_bytes).decode(errors="replace").strip() or None
         except FileNotFoundError:
             return None
         except OSError as error:
@@ -149,14 +149,14 @@ class Bundles:
         staged = self._pointer.with_suffix(".new")
         staged.write_text(name, encoding="utf-8")
         secure(staged)
-        _patiently(lambda: staged.replace(self._pointer))
+        patiently(lambda: staged.replace(self._pointer))
         _flush_folder(self._folder)
 
     def discard_before(self, position: int) -> None:
         """Remove each bundle that had not read as far as `position`, and all that is unfinished."""
         kept = [name for name in self.names() if position_of(name) >= position]
         if self.current_name() not in kept:
-            _patiently(lambda: self._pointer.unlink(missing_ok=True))
+            patiently(lambda: self._pointer.unlink(missing_ok=True))
         self._remove(lambda name: name not in kept)
 
     def _next_folder(self, position: int) -> Path:
@@ -201,7 +201,7 @@ def _number(name: str) -> int:
     return int(match[1]) if (match := _NAME.fullmatch(name)) else 0
 
 
-def _patiently(action: Callable[[], T]) -> T:
+def patiently(action: Callable[[], T]) -> T:
     """While a file is being replaced, Windows refuses to share it and NFS may call it stale."""
     for _ in range(20):
         try:

@@ -15,7 +15,7 @@ from typing import Literal
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
-from sayback.bundle import is_held
+from sayback.bundle import is_held, patiently
 from sayback.errors import SaybackError, safe_summary
 
 # `upkeep` trains only if an erasure or a backlog calls for it, and at low priority.
@@ -135,7 +135,7 @@ class Jobs:
         with suppress(OSError):  # On a full disk, this process at least can still tell why the job failed.
             staged.touch(mode=0o600)
             staged.write_bytes(JOB_JSON.dump_json(job))
-            staged.replace(self._report)
+            patiently(lambda: staged.replace(self._report))
 
     def _read(self) -> Job | None:
         try:

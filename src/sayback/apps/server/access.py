@@ -27,20 +27,21 @@ class Access:
         self._options = options
         self._admin = [_digest(token) for token in options.admin_tokens]
         self._ask = [_digest(token) for token in options.ask_tokens]
-        self._busy: Counter[Level] = Counter()
+        # By endpoint, so that writes which wait for the store leave room for suggestions.
+        self._busy: Counter[str] = Counter()
 
-    def enter(self, level: Level, authorization: str) -> None:
-        if self._options.needs_token:
-            self._check_token(level, authorization)
-        if self._busy[level] >= self._options.max_requests:
-            reason = f"{self._busy[level]} requests are already in progress. Try again shortly."
+    def enter(self, endpoint: str) -> None:
+        if self._busy[endpoint] >= self._options.max_requests:
+            reason = f"{self._busy[endpoint]} requests like this are already in progress. Try again shortly."
             raise HTTPException(429, reason, {"Retry-After": "1"})
-        self._busy[level] += 1
+        self._busy[endpoint] += 1
 
-    def leave(self, level: Level) -> None:
-        self._busy[level] -= 1
+    def leave(self, endpoint: str) -> None:
+        self._busy[endpoint] -= 1
 
-    def _check_token(self, level: Level, authorization: str) -> None:
+    def check_token(self, level: Level, authorization: str) -> None:
+        if not self._options.needs_token:
+            return
         scheme, _, token = authorization.partition(" ")
         given = _digest(token.strip() if scheme.lower() == "bearer" else "")
         if any(compare_digest(given, each) for each in self._admin):
@@ -63,13 +64,14 @@ class AskingRoute(APIRoute):
 
         async def admitted(request: Request) -> Response:
             access: Access = request.app.state.access
-            access.enter(self.level, request.headers.get("authorization", ""))
+            access.check_token(self.level, request.headers.get("authorization", ""))
+            access.enter(self.unique_id)
             try:
                 if int(request.headers.get("content-length", 0)) > self.max_body:
                     raise _too_large(self.max_body)
                 return await handle(Request(request.scope, _limited(request.receive, self.max_body)))
             finally:
-                access.leave(self.level)
+                access.leave(self.unique_id)
 
         return admitted
 

@@ -33,7 +33,7 @@ class ServerOptions:
     )
     allowed_hosts: tuple[str, ...] = ()
     allowed_origins: tuple[str, ...] = ()
-    # For each worker and level of access.
+    # For each worker and endpoint.
     max_requests: int = 128
     retrain: bool = True
     log_format: Literal["text", "json"] = "text"

@@ -1,5 +1,7 @@
 """The endpoints for an orchestrator and for Prometheus. They need no token, and tell nothing about people."""
 
+import asyncio
+
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -10,6 +12,7 @@ from sayback.apps.server.metrics import Metrics
 
 
 def router(sayback: Sayback, metrics: Metrics) -> APIRouter:
+    """They use asyncio's threads, as writes that wait for the store can take up all of FastAPI's."""
     routes = APIRouter(tags=["probes"])
 
     @routes.get("/healthz")
@@ -17,17 +20,17 @@ def router(sayback: Sayback, metrics: Metrics) -> APIRouter:
         return Done()
 
     @routes.get("/readyz", responses={503: {"model": Refusal}})
-    def ready() -> Done:
+    async def ready() -> Done:
         """Succeeds when the models are loaded and the store can be read."""
         try:
-            sayback.refresh()
+            await asyncio.to_thread(sayback.refresh)
         except SaybackError:  # Its message names files and hosts.
             raise HTTPException(503, "The store cannot be read. The server's log has the cause.") from None
         return Done()
 
     @routes.get("/metrics", response_class=PlainTextResponse)
-    def scrape() -> Response:
+    async def scrape() -> Response:
         """Prometheus metrics, over all of this server's workers."""
-        return Response(metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(await asyncio.to_thread(metrics.render), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return routes
