@@ -106,7 +106,7 @@ class Evaluating(OpenHome):
 
         with self._follower.current() as replier:
             encoder = replier.models.encoder
-        return evaluate_routing(
+        found: RoutingReport = evaluate_routing(
             self._store.history(self._progress),
             options or EvalOptions(),
             encoder=encoder,
@@ -114,6 +114,7 @@ class Evaluating(OpenHome):
             cache=self._home.vectors,
             progress=self._progress,
         )
+        return found
 
     def evaluate_contacts(
         self, *, user: str | None = None, exclude: int = 3, fewest: int = 50, seed: int = 0
