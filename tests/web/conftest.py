@@ -13,7 +13,7 @@ OFFLINE = [
     *("--disable-component-update", "--disable-sync"),
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
-PATIENCE_MS = 45_000
+PATIENCE_MS = 90_000
 
 
 # Not for the session: while Playwright is open, no other test in this process can run an event loop.

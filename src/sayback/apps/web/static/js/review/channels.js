@@ -1,4 +1,4 @@
-// Each channel's fingerprint: the words that set it apart from the others.
+// Each channel's fingerprint: the words that it talks about.
 
 import { api } from "../api.js";
 import { fill, h } from "../dom.js";
@@ -24,7 +24,7 @@ function card({ name, messages, words, closest }) {
       "header",
       { class: "row spread" },
       h("h2", {}, h("bdi", {}, `#${name}`)),
-      h("span", { class: "quiet" }, count(messages, "message")),
+      h("span", { class: "quiet" }, `from ${count(messages, "message")}`),
     ),
     h("ol", { class: "fingerprint", "aria-label": "Its words, the most telling first" }, shown.map(word)),
     closest?.words.length > 0 &&
@@ -47,8 +47,7 @@ export function channels() {
 
   function render() {
     if (!all.length) {
-      const text =
-        "A fingerprint is the words that set a channel apart. It takes at least two channels with some history.";
+      const text = "A fingerprint is what a channel talks about. Direct chats and mail threads have none.";
       return empty("hash", "No fingerprints yet", text, toData("Add an export, and train"));
     }
     const found = all.filter(({ name, words }) =>
