@@ -64,6 +64,7 @@ def test_scores_are_chances_among_those_asked_about(club):
         "https://example.com/sourdough/oven/flour/yeast/crust/dough",
         "thank you so much everyone, that was really very helpful today",
         "sourdough!",
+        "thanks a lot for the sourdough, that was very kind of you",
     ],
 )
 def test_small_talk_is_never_nudged(club, text):

@@ -19,7 +19,7 @@ from sayback.evaluate.estimates import bootstrap, difference, latency, means
 from sayback.evaluate.quoting import hits_and_misses, is_quotable
 from sayback.evaluate.report import Estimate, EvalOptions, RoutedExample, RoutingReport, Section, Unscorable
 from sayback.evaluate.split import first_test_message
-from sayback.events import History
+from sayback.events import Channel, History, Person
 from sayback.message import Message
 from sayback.privacy import Privacy
 from sayback.progress import Progress
@@ -69,7 +69,8 @@ def evaluate_routing(
         list(exchanges(history.messages))[first:],
     )
     privacy = Privacy()
-    for record in (*history.people, *history.channels, *history.messages):
+    records: list[Person | Channel | Message] = [*history.people, *history.channels, *history.messages]
+    for record in records:
         privacy.see(record)
     _check_for_channels(history, privacy)
     file = options.training.word_vectors
@@ -126,7 +127,8 @@ def evaluate_routing(
 def _check_for_channels(history: History, privacy: Privacy) -> None:
     """Before any training, so that a mailbox is not studied for nothing."""
     directory = Directory(privacy)
-    for record in (*history.channels, *history.messages):
+    records: list[Channel | Message] = [*history.channels, *history.messages]
+    for record in records:
         directory.see(record, now=0)
     if sum(map(directory.is_channel, directory.listings)) < 2:
         raise Unscorable("Scoring routing needs two channels. Direct chats and mail threads do not count.")
@@ -168,7 +170,7 @@ def _by_distance(reading: Reading, channels: Sequence[str], maestro: Maestro, ro
 
 
 def _by_blend(text: str, channels: Sequence[str], router: Router, budget: float) -> _Verdict:
-    chances = np.exp(router.log_chances(signals.read(text, router.memory), channels)[0])
+    chances = router.chances(signals.read(text, router.memory), channels, router.memory.in_use()[0])[0]
     is_catch_all = router.catch_alls(channels)
     found = odds(np.tile(chances, (len(channels), 1)), np.arange(len(channels)), is_catch_all)
     return _Verdict(
@@ -213,5 +215,5 @@ def _figures(
 
 def _confusion(verdicts: Sequence[_Verdict], homes: Ints, size: int) -> list[list[int]]:
     counts = np.zeros((size, size), int)
-    np.add.at(counts, (homes, [verdict.best for verdict in verdicts]), 1)
+    np.add.at(counts, (homes, np.array([verdict.best for verdict in verdicts])), 1)
     return [row.tolist() for row in counts]

@@ -1,6 +1,7 @@
 """Which conversations are channels, and which of those may be proposed to whom."""
 
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import regex
@@ -28,6 +29,11 @@ WOUND_UP = (
 )
 
 
+@lru_cache(maxsize=4_096)
+def _is_catch_all(name: str) -> bool:
+    return _WORD_EDGE.sub("", name).casefold() in _CATCH_ALLS
+
+
 @dataclass(slots=True)
 class Listing:
     name: str
@@ -44,7 +50,7 @@ class Listing:
 
     @property
     def is_catch_all(self) -> bool:
-        return _WORD_EDGE.sub("", self.name).casefold() in _CATCH_ALLS
+        return _is_catch_all(self.name)
 
     @property
     def is_correspondence(self) -> bool:

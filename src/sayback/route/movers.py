@@ -30,8 +30,6 @@ class Move:
     distance: float
     # The dual solution: what it costs to take a unit of mass from each of the text's words.
     prices: Floats
-    # How far each of the text's words went, on average.
-    journeys: Floats
 
 
 def move(text: Bag, fingerprint: Bag) -> Move:
@@ -89,8 +87,8 @@ def _costs(senders: Floats, receivers: Floats) -> Floats:
 
 def _solve(senders: Floats, receivers: Floats, costs: Floats) -> Move:
     costs = np.ascontiguousarray(costs, np.float64)
-    flow, log = solver()(senders, receivers, costs, log=True, center_dual=False, check_marginals=False)
-    return Move(float(log["cost"]), log["u"], (flow * costs).sum(axis=1) / senders)
+    _, log = solver()(senders, receivers, costs, log=True, center_dual=False, check_marginals=False)
+    return Move(float(log["cost"]), log["u"])
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from sayback.arrays import Bools, Floats, log_softmax
+from sayback.arrays import Bools, Floats, log_softmax, softmax
 from sayback.route import signals
 from sayback.route.answer import ChannelSummary, Destination, Overlap, Routes
 from sayback.route.directory import WOUND_UP
@@ -13,7 +13,7 @@ from sayback.route.maestro import Maestro, overlaps
 from sayback.route.memory import Memory
 from sayback.route.movers import Move, move
 from sayback.route.nudge import odds
-from sayback.route.signals import Question, Shortlist
+from sayback.route.signals import Question
 from sayback.route.tuning import Tuning
 from sayback.route.words import Reading
 
@@ -50,8 +50,9 @@ class Router:
     ) -> Routes:
         self.memory.settle()
         in_use, is_wound_up = self.memory.in_use()
-        privacy, wanted = self.memory.directory.privacy, None if among is None else {*among, channel}
-        channels = [c for c in in_use if (wanted is None or c in wanted) and privacy.may_read(user, c)]
+        readable = [c for c in in_use if self.memory.directory.privacy.may_read(user, c)]
+        wanted = None if among is None else {*among, channel}
+        channels = readable if wanted is None else [c for c in readable if c in wanted]
         if not channels or not text.strip():
             return Routes()
         # Where it was posted always competes, but is listed only if it was asked about.
@@ -60,7 +61,7 @@ class Router:
         if method == "wmd":
             ranked, is_clear = self._by_distance(text, channels, leaving)
         else:
-            ranked, is_clear = self._by_blend(text, channels, leaving, false_nudges)
+            ranked, is_clear = self._by_blend(text, channels, readable, leaving, false_nudges)
         move_to = ranked[0].channel if leaving and is_clear and self._may_move(leaving, ranked[0]) else None
         listed = [each for each in ranked if each.channel != unlisted]
         return Routes(listed, move_to, _reason(listed), WOUND_UP if is_wound_up else None)
@@ -69,13 +70,22 @@ class Router:
         for channel in self._shown_to(None):
             self.memory.profile(channel).fingerprint(self.memory.lexicon, self.tuning.size)
 
-    def log_chances(self, question: Question, channels: Sequence[str]) -> tuple[Floats, Shortlist]:
+    def chances(
+        self, question: Question, channels: Sequence[str], readable: Sequence[str]
+    ) -> tuple[Floats, dict[str, Move | None]]:
+        """The chance of each of `channels`, and the moves that were solved on the way.
+
+        All of the `readable` are scored, as they were when the nudge's threshold was measured.
+        """
         memory, tuning = self.memory, self.tuning
         quick_weights = np.array([tuning.quick[name] for name in signals.QUICK])
-        rows = signals.quick_signals(question, channels, memory)
+        rows = signals.quick_signals(question, readable, memory)
         quick = log_softmax(rows @ quick_weights)
-        best = signals.shortlist(question, channels, rows, quick, memory, tuning.size)
-        return signals.resorted(quick, best, np.array([tuning.slow[name] for name in signals.SLOW])), best
+        best = signals.shortlist(question, readable, rows, quick, memory, tuning.size)
+        final = signals.resorted(quick, best, np.array([tuning.slow[name] for name in signals.SLOW]))
+        places = {channel: at for at, channel in enumerate(readable)}
+        moves = {readable[at]: each for at, each in zip(best.places.tolist(), best.moves, strict=True)}
+        return softmax(final[[places[channel] for channel in channels]]), moves
 
     def catch_alls(self, channels: Sequence[str]) -> Bools:
         return np.array([self.memory.directory.listings[channel].is_catch_all for channel in channels])
@@ -102,14 +112,16 @@ class Router:
         return [c for c in self.memory.in_use()[0] if user is None or privacy.may_read(user, c)]
 
     def _by_blend(
-        self, text: str, channels: list[str], leaving: str | None, budget: float
+        self, text: str, channels: list[str], readable: list[str], leaving: str | None, budget: float
     ) -> tuple[list[Destination], bool]:
         question = signals.read(text, self.memory)
-        log_chances, best = self.log_chances(question, channels)
-        chances = np.exp(log_chances)
-        pointers = dict(zip(best.places.tolist(), _pointers(question.words, best.moves), strict=True))
+        chances, moves = self.chances(question, channels, readable)
+        if (first := channels[chances.argmax()]) not in moves and question.bag:
+            fingerprint = self.memory.profile(first).bag(self.memory.lexicon, self.tuning.size)
+            moves[first] = fingerprint and move(question.bag, fingerprint)
+        pointers = dict(zip(moves, _pointers(question.words, list(moves.values())), strict=True))
         ranked = [
-            self._destination(channels[at], float(chances[at]), pointers.get(at, ()))
+            self._destination(channels[at], float(chances[at]), pointers.get(channels[at], ()))
             for at in np.argsort(-chances, kind="stable")[:_LISTED].tolist()
         ]
         if leaving is None or not question.reading.has_subject or self._is_confirmed(question, leaving):

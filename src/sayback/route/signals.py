@@ -95,7 +95,7 @@ def term_evidence(terms: Ints, profiles: Sequence[Profile]) -> Floats:
 def shortlist(
     question: Question, channels: Sequence[str], rows: Floats, quick: Floats, memory: Memory, size: int
 ) -> Shortlist:
-    """`rows` holds the quick signals, `quick` the log chances from them, and `size` is that of a fingerprint."""
+    """`rows` holds the quick signals and `quick` the log chances from them. `size` is a fingerprint's."""
     places = np.argsort(-quick, kind="stable")[:SHORTLIST]
     profiles = [memory.profile(channels[at]) for at in places]
     bags = [profile.bag(memory.lexicon, size) if question.bag else None for profile in profiles]

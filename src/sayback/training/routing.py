@@ -36,7 +36,7 @@ from sayback.training.vectors import Vectors
 _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT = 10_000
 _FEWEST_CASES = 100
-_MOST_CASES = 4_000
+_MOST_CASES = 5_000
 _MOST_SIZE_CASES = 500
 # A case is asked up to this many messages ahead, so that its own conversation cannot vouch for it.
 _AHEAD = 500
