@@ -7,11 +7,10 @@ import resource
 import shutil
 import subprocess
 from contextlib import contextmanager, suppress
-from itertools import count
 
 from servers import serving
 
-from faults.rig import Home, check, message, suggestions
+from faults.rig import Failure, Home, check, message, suggestions
 
 _SPARE = 300_000
 
@@ -98,11 +97,12 @@ def run(rig):
 
 def _post_until_refused(client):
     acknowledged = set()
-    for n in count():
+    for n in range(2_000):
         response = client.post("/v1/messages", json={"messages": [message(f"m{n}", "a few words " * 200)]})
         if not response.is_success:
             return acknowledged, response
         acknowledged.add(f"m{n}")
+    raise Failure("the disk never filled")
 
 
 def _names_the_cause(text):

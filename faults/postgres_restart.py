@@ -34,7 +34,9 @@ def run(rig):
         asked = [each for each in load.outcomes if each.kind not in ("messages", "feedback")]
         unanswered = [each for each in asked if each.status != 200]
         kinds = Counter(each.kind for each in unanswered)
-        check(not unanswered, f"all {len(asked)} requests that only ask were answered", (kinds, unanswered[:1]))
+        check(
+            not unanswered, f"all {len(asked)} requests that only ask were answered", (kinds, unanswered[:1])
+        )
         unexplained = [each for each in load.failures if each.status != 503 or "be reached" not in each.text]
         claim = f"{len(load.failures)} writes were refused, each with a 503 that names the cause"
         check(load.failures and not unexplained, claim, unexplained[:3])

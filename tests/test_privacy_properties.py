@@ -1,4 +1,4 @@
-"""Random histories and memberships, through the real `Sayback`, against the rule worked out by brute force."""
+"""Random histories and memberships, through the real `Sayback`, against the rule by brute force."""
 
 import os
 import random

@@ -33,6 +33,16 @@ def test_status_of_an_empty_home(sayback):
     assert (status.messages, status.models, status.backlog, status.faults) == (0, None, 0, ())
 
 
+def test_warming_is_slow_with_a_backlog_or_with_models_from_before_routing(trained, monkeypatch):
+    monkeypatch.setattr("sayback.library.face.operating._FEW_EVENTS", len(HERON) - 1)
+    assert trained.is_quick_to_warm
+    (part := trained.home / "models" / trained.status().models / "routing.json").rename(part.with_suffix(""))
+    assert not trained.is_quick_to_warm
+    part.with_suffix("").rename(part)
+    trained.add(HERON)
+    assert not trained.is_quick_to_warm
+
+
 def test_a_rollback_reaches_other_processes_and_loses_no_message(trained):
     first = trained.status()
     second = publish_again(trained).name

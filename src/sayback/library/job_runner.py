@@ -72,7 +72,13 @@ def _work(kind: JobKind, home: str, progress: Progress) -> None:
     from sayback.library.sayback import Sayback
 
     with Sayback(home, progress=progress) as sayback:
-        {"train": sayback.retrain, "eval": sayback.evaluate_all, "upkeep": sayback.upkeep}[kind]()
+        match kind:
+            case "train":
+                sayback.retrain()
+            case "eval":
+                sayback.evaluate_all()
+            case "upkeep":
+                sayback.upkeep()
 
 
 def _give_way() -> None:

@@ -7,13 +7,19 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
+from sayback.arrays import has_part
 from sayback.bundle import position_of
+from sayback.complete.corpus import PART as COMPLETION
 from sayback.errors import SaybackError
 from sayback.library import backups, rebuilding
 from sayback.library.face.opened import OpenHome
 from sayback.library.jobs import Job, JobKind, Jobs
 from sayback.library.status import Status, Vitals
 from sayback.library.upkeep import MOST_BACKLOG, Schedule, repeating
+from sayback.route.saved import PART as ROUTING
+
+# Completion and routing read this many events in about a second.
+_FEW_EVENTS = 1_000
 
 logger = logging.getLogger("sayback")
 
@@ -53,6 +59,15 @@ class Operating(OpenHome):
             backlog=max(end - (bundle.position if bundle else 0), 0),
             rebuild_due=self.is_rebuild_due,
         )
+
+    @property
+    def is_quick_to_warm(self) -> bool:
+        """Whether `warm_up` has little of the log to read. While it reads, every answer waits."""
+        self.refresh()
+        bundle, position, _ = self._follower.serving or (None, 0, None)
+        if bundle and all(has_part(bundle.folder, part) for part in (COMPLETION, ROUTING)):
+            position -= bundle.position
+        return position <= _FEW_EVENTS
 
     def rollback(self) -> str:
         """Switch every process back to the previous models, and return their name. No message is lost."""
