@@ -124,6 +124,7 @@ def test_a_reply_is_blocked_and_another_is_added_and_moved(write, demo):
     expect(write.get_by_role("alert")).to_contain_text("holds a password")
     write.get_by_label("Messages that it answers").fill("where do I find a helmet?")
     press(write, "Add")
+    expect(write.get_by_role("dialog")).to_have_count(0)
     write.get_by_label("Search replies and intents").fill("helmets")
     press(write, "Move Helmets are in the basket.")
     write.get_by_label("To the intent").fill("gear")
@@ -248,6 +249,7 @@ def test_markup_stays_text_in_every_view(page, sayback):
         page.get_by_label("Messages that it answers").fill(f"{MARKUP} is this ready?")
         page.get_by_role("dialog").get_by_label("Intent").fill(MARKUP)
         press(page, "Add")
+        expect(page.get_by_role("dialog")).to_have_count(0)
         page.get_by_label("Which replies").select_option("Added")
         expect(page.locator(".intent")).to_contain_text(f"{MARKUP} not used yet{MARKUP}")
         for view, part in {
