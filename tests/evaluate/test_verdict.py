@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -31,6 +32,7 @@ def test_the_headline_tells_too_little_history_from_no_gain():
         "This history is enough for completion, but too little to judge replies. "
         "Sayback does not beat a simple method at routing here."
     )
+    assert headline({"replies": replace(AHEAD, task="reactions")}) == "This history is enough for reactions."
 
 
 def test_advice_names_only_what_would_help():

@@ -35,7 +35,7 @@ def evaluate_everything(
 ) -> Evaluation:
     replies = evaluate_replies(history, options, caution=caution, cache=cache, progress=progress)
     typed, routed = None, None
-    unasked = "--bare runs replies alone." if options.bare else "It was switched off for this run."
+    unasked = "With --bare, only replies are scored." if options.bare else "It was switched off for this run."
     skipped = {"completion": unasked, "routing": unasked}
     if completion and not options.bare:
         typed = evaluate_completion(history, options, model=language_model(), progress=progress)

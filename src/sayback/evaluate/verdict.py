@@ -25,9 +25,9 @@ _JOBS = ("replies", "completion", "routing")
 
 # For each task: what its cases are, what Sayback did, and what its baseline is.
 _WORDING = {
-    "replies": ("short replies", "Sayback’s three guesses held {} of short replies", "the three commonest"),
-    "openers": ("openers", "Sayback’s three guesses held {} of long replies’ openers", "the three commonest"),
-    "reactions": ("reactions", "Sayback’s three guesses held {} of reactions", "the three commonest"),
+    "replies": ("short replies", "The three suggestions held {} of short replies", "the three commonest"),
+    "openers": ("openers", "The three suggestions held {} of long replies’ openers", "the three commonest"),
+    "reactions": ("reactions", "The three suggestions held {} of reactions", "the three commonest"),
     "completion": ("messages", "Sayback saved {} of keystrokes", "a plain trigram"),
     "routing": (
         "messages",
@@ -87,8 +87,10 @@ def compared(task: str, cases: int, sayback: Estimate, baseline: Estimate, gain:
 
 
 def reply_findings(report: Report) -> list[Finding]:
+    """The published method has no openers or reactions, so Sayback's must not count for it."""
     findings = []
-    for task in ("replies", "openers", "reactions"):
+    is_bare = "replies" in report.sections and "published" in report.sections["replies"].table
+    for task in ("replies",) if is_bare else ("replies", "openers", "reactions"):
         if section := report.sections.get(task):
             ours, baseline = next(iter(section.table.values())), section.table["frequency"]
             loss = baseline["hit3 change"]
@@ -99,7 +101,7 @@ def reply_findings(report: Report) -> list[Finding]:
 
 def headline(findings: Mapping[str, Finding]) -> str:
     def jobs(*standings: Standing) -> list[str]:
-        return [job for job, finding in findings.items() if finding.standing in standings]
+        return [_subject(job, finding) for job, finding in findings.items() if finding.standing in standings]
 
     ahead, unknown, unhelped = jobs("ahead"), jobs("too few", "unclear"), jobs("level", "behind")
     sentences = []
@@ -144,6 +146,11 @@ def advice(findings: Mapping[str, Finding], *, trained_on: int, test_messages: i
 
 def percent(share: float) -> str:
     return f"{100 * share:.1f}%"
+
+
+def _subject(job: str, finding: Finding) -> str:
+    """A result for reactions or openers alone says nothing of replies at large."""
+    return finding.task if job == "replies" and finding.standing != "too few" else job
 
 
 def _main_finding(findings: Sequence[Finding]) -> Finding | None:
