@@ -15,7 +15,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parent.parent
-_WARM_UP = 2
+_MOST_TO_WARM_UP = 10
 
 
 def use_cores(count: int) -> None:
@@ -58,23 +58,28 @@ def timed(work: Callable[..., T], *arguments: object) -> tuple[T, float]:
 
 
 def within(seconds: float, items: Iterable[T]) -> Iterator[T]:
-    end = perf_counter() + seconds
+    """The clock starts after the first item, which may have to wait for models to load."""
+    end = None
     for item in items:
         yield item
-        if perf_counter() > end:
+        if perf_counter() > (end := end or perf_counter() + seconds):
             return
 
 
 def answer_cases(job: Json, answer: Callable[[Json], object]) -> Json:
     """Time the answer to each case, for as long as the job allows. The first few only warm up."""
-    for case in job["cases"][:_WARM_UP]:
+    for case in warm_up(job):
         answer(case)
     found = [timed(answer, case) for case in within(job["seconds"], scored(job["cases"]))]
     return {"answers": [each for each, _ in found], "times": [[took] for _, took in found]}
 
 
+def warm_up(job: Json) -> Iterator[Json]:
+    return within(job["seconds"] / 10, job["cases"][: -len(scored(job["cases"]))])
+
+
 def scored(cases: list[Json]) -> list[Json]:
-    return cases[_WARM_UP:]
+    return cases[min(_MOST_TO_WARM_UP, len(cases) // 4) :]
 
 
 def read_json(file: Path) -> Json:

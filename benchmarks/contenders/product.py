@@ -1,0 +1,52 @@
+"""Sayback through its public face, as an application would embed it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.contenders.typist import type_cases
+from benchmarks.processes import Json, answer_cases
+from sayback import Sayback, Turn
+
+
+@contextmanager
+def _opened(job: Json) -> Iterator[Sayback]:
+    for case in job["cases"]:
+        case["turns"] = [Turn(**turn) for turn in case.get("turns", ())]
+    with Sayback(job["home"]) as sayback:
+        sayback.configure(lite=job.get("lite", False))
+        sayback.refresh()
+        threadpool_limits(1, "blas")  # As the server does.
+        yield sayback
+
+
+def suggest(job: Json) -> Json:
+    def answer(case: Json) -> list[str]:
+        found = sayback.suggest(case["turns"], user=case["user"], channel=case["channel"], always=True)
+        return [suggestion.text for suggestion in found.suggestions]
+
+    with _opened(job) as sayback:
+        return answer_cases(job, answer)
+
+
+def complete(job: Json) -> Json:
+    def predict(case: Json, head: str, typed: str) -> list[str]:
+        found = sayback.complete(
+            head + typed, user=case["user"], channel=case["channel"], messages=case["turns"]
+        )
+        if found.lite != job["lite"]:
+            raise RuntimeError("The language model could not be loaded.")
+        return [word.text for word in found.words]
+
+    with _opened(job) as sayback:
+        return type_cases(job, predict)
+
+
+def route(job: Json) -> Json:
+    def answer(case: Json) -> str | None:
+        found = sayback.route(case["text"], among=job["channels"], method=job["method"]).channels
+        return found[0].channel if found else None
+
+    with _opened(job) as sayback:
+        return answer_cases(job, answer)

@@ -1,0 +1,46 @@
+"""Three words after every key of a real message."""
+
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+from benchmarks.contenders.typist import words_to_type
+from benchmarks.contest import Contender, Contest, Statistic, ratio
+from benchmarks.corpus import Corpus
+from benchmarks.processes import Json
+from benchmarks.sections.scenes import scene, shuffled
+from sayback.complete.screen import said
+
+_LONGEST = 200
+
+
+def contest(corpus: Corpus, home: Path, size: int) -> Contest:
+    lessons = cache(lambda: {"texts": [said(each) for each in corpus.past if each.message.learn]})
+    cases = (
+        scene((*each.context, *each.since), each.message) | {"text": text}
+        for each in shuffled(corpus.future)
+        # Nobody types the stand-in for a link or for code.
+        if each.message.learn
+        and len(text := said(each)) <= _LONGEST
+        and "{" not in text
+        and any(words_to_type(text))
+    )
+    contenders = [
+        Contender("Sayback", "product", "complete", settings={"home": str(home), "lite": False}),
+        Contender("Sayback lite", "product", "complete", settings={"home": str(home), "lite": True}),
+        Contender("Presage", "presage", environment="presage", lessons=lessons),
+        Contender("KenLM", "kneser_ney", environment="kenlm", lessons=lessons),
+        Contender("SmolLM2-135M alone", "pretrained", lessons=lessons),
+    ]
+    description = (
+        f"n is messages of up to {_LONGEST} characters, and times are for one key. "
+        "A word is taken as soon as it is one of the three, which costs a key and adds the space."
+    )
+    return Contest("Completion", description, list(islice(cases, size)), contenders, _metrics)
+
+
+def _metrics(cases: list[Json], answers: list[list[list[int]]]) -> dict[str, Statistic]:
+    foreseen = [sum(typed == 0 for _, typed in words) for words in answers]
+    saved = [sum(length - typed for length, typed in words) for words in answers]
+    keys = [sum(length + 1 for length, _ in words) for words in answers]
+    return {"next word": ratio(foreseen, [len(words) for words in answers]), "keys saved": ratio(saved, keys)}
