@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from sayback.complete.words import REMOVED, split
+from sayback.message import Message
 from sayback.social.pairs import Exchange
 from sayback.text.bare_secrets import follows_request
+from sayback.text.prepare import own_words, prepare_turn
 from sayback.text.secrets import has_secret
 from sayback.text.sensitive import is_plainly_grave
 from sayback.training.routing import evenly
@@ -19,7 +22,14 @@ def is_quotable(exchange: Exchange) -> bool:
     shown = [exchange.message, *filter(None, [exchange.parent])]
     if exchange.may_hold_secret or follows_request(exchange.context[:-1]):
         return False
+    if any(REMOVED in split(own_words(each.text)) for each in shown):
+        return False  # Such as a mention by phone number, which masking passes over.
     return all(each.learn and not is_plainly_grave(each.text) for each in shown)
+
+
+def quotation(message: Message) -> str:
+    """As it was written, with its secrets masked. A mail loses its signature too."""
+    return own_words(message.text) if message.subject is None else prepare_turn(message)
 
 
 def hits_and_misses(examples: Sequence[T], is_hit: Callable[[T], bool]) -> list[T]:

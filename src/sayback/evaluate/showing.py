@@ -5,14 +5,13 @@ from functools import cache
 from time import perf_counter
 
 from sayback.evaluate.estimates import latency, mean
-from sayback.evaluate.quoting import hits_and_misses, is_quotable, safe_name
+from sayback.evaluate.quoting import hits_and_misses, is_quotable, quotation, safe_name
 from sayback.evaluate.report import CautionPoint, ReplyExample, Showing
 from sayback.reply.answer import Suggestions
 from sayback.reply.question import Question
 from sayback.reply.replier import Replier
 from sayback.reply.wording import phrase_of, with_name_slot, wordings_of
 from sayback.social.pairs import Exchange
-from sayback.text.prepare import prepare_turn
 from sayback.text.pretrained import load_encoder
 from sayback.training.tuning import question_before
 
@@ -53,9 +52,9 @@ class Onlooker:
             self._examples.append(
                 ReplyExample(
                     sender=safe_name(asker.author and names.in_use(asker.author, asker.channel), "Someone"),
-                    message=prepare_turn(asker),
+                    message=quotation(asker),
                     user=safe_name(user.author and names.in_use(user.author, user.channel), "Someone"),
-                    reply=prepare_turn(user),
+                    reply=quotation(user),
                     offered=[each.text for each in offered],
                     hit=hit,
                 )

@@ -38,7 +38,7 @@ _WORDING = {
 _CONCLUSIONS: dict[Standing, str] = {
     "ahead": "On {}, that is a clear gain.",
     "level": "On {}, that is no real difference.",
-    "unclear": "On {}, the difference could be chance.",
+    "unclear": "On {}, the two cannot be told apart.",
     "behind": "On {}, that is clearly worse.",
 }
 _NO_REPLIES = "Nobody in the test period answered with a short reply, a stock opener or a reaction."
