@@ -63,7 +63,7 @@ def test_silence_is_explained_and_a_pasted_mail_is_answered(write):
     press(write, "See it stay quiet")
     expect(write.locator(".silence")).to_contain_text("too serious")
     expect(chips(write)).to_have_count(0)
-    with write.expect_request("**/v1/suggest") as asked:
+    with write.expect_request(lambda request: "example.org" in (request.post_data or "")) as asked:
         paste(write, "From: Al <Al@example.org>\nSubject: Survey\n\nAre you free for a call on Thursday?")
     assert asked.value.post_data_json["messages"] == [
         {"text": "Are you free for a call on Thursday?", "author": "al@example.org", "subject": "Survey"}
