@@ -38,6 +38,14 @@ def test_import_accounts_for_every_record_and_export_reads_back(run, tmp_path):
     assert "0 new, 1 already stored" in run("import", file)
 
 
+def test_export_writes_a_new_file_and_never_over_one(run, sayback, tmp_path):
+    sayback.add([said("ana", "héllo 👋")])
+    file = tmp_path / "out.jsonl"
+    assert run("export", "--output", file) == ""
+    assert "out.jsonl" in run("export", "--output", file, fails=True)
+    assert file.read_bytes() == run("export").encode()
+
+
 def test_one_empty_export_stops_them_all(run, tmp_path):
     (tmp_path / "empty.jsonl").write_text('{"id": 1, "channel": "c", "text": 5.5, "time": "soon"}\n')
     assert "no messages in" in run("import", SAMPLE, tmp_path / "empty.jsonl", fails=True)

@@ -69,8 +69,8 @@ def generate(
     text: Annotated[str, typer.Argument(help="The post to answer.")],
     user: Annotated[list[str] | None, typer.Option(help="Answer as this person. Repeat to compare.")] = None,
     location: Annotated[list[str] | None, typer.Option(help=f"{_LOCATION_HELP} Repeat to compare.")] = None,
-    beam: Annotated[int, typer.Option(min=1, max=200)] = 200,
-    max_tokens: Annotated[int, typer.Option(min=1, max=100)] = 20,
+    beam: Annotated[int, typer.Option(min=1, max=200, help="How many beginnings the search keeps.")] = 200,
+    max_tokens: Annotated[int, typer.Option(min=1, max=100, help="The longest reply.")] = 20,
     count: Annotated[int, typer.Option(min=1, help="How many replies for each.")] = 5,
     as_json: JsonOption = False,
     home: HomeOption = None,
@@ -98,7 +98,7 @@ def generate(
 @app.command()
 def people(
     user: Annotated[str, typer.Argument(help="Whose neighbours to list.")],
-    count: Annotated[int, typer.Option(min=1)] = 10,
+    count: Annotated[int, typer.Option(min=1, help="How many to list.")] = 10,
     as_json: JsonOption = False,
     home: HomeOption = None,
 ) -> None:

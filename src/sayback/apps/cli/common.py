@@ -10,10 +10,13 @@ import sayback
 from sayback import SaybackError
 
 HomeOption = Annotated[
-    Path | None, typer.Option("--home", help="The folder for this community.", show_default="$SAYBACK_HOME")
+    Path | None,
+    typer.Option(
+        "--home", help="The folder for this community.", show_default="$SAYBACK_HOME, or your data folder"
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-PortOption = Annotated[int, typer.Option(min=1, max=65_535)]
+PortOption = Annotated[int, typer.Option(min=1, max=65_535, help="The port to listen on.")]
 SeedOption = Annotated[
     int, typer.Option(min=0, max=2**31, help="The same data and seed give the same models.")
 ]

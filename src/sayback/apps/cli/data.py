@@ -1,5 +1,6 @@
 """Getting messages out, erasing them, and putting right where they came from and whose they are."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,12 +23,20 @@ _LATER = "The text is no longer offered. It leaves the files with the next `sayb
 @app.command()
 def export(
     user: Annotated[str | None, typer.Option(help="Only what this person wrote.")] = None,
+    output: Annotated[Path | None, typer.Option(help="Write them to this new file instead.")] = None,
     home: HomeOption = None,
 ) -> None:
     """Print the stored messages as JSON Lines, oldest first."""
     with open_home(home) as library:
-        for line in library.export(None if user is None else user_id(library, user, must_exist=True)):
-            print(line)
+        lines = library.export(None if user is None else user_id(library, user, must_exist=True))
+        if output is None:
+            for line in lines:
+                print(line)
+            return
+        # Unlike `>`, this keeps the file private, and PowerShell cannot change its encoding.
+        output.touch(mode=0o600, exist_ok=False)
+        with output.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(f"{line}\n" for line in lines)
 
 
 @app.command()
@@ -38,7 +47,7 @@ def forget(
     rebuild: RebuildOption = True,
     home: HomeOption = None,
 ) -> None:
-    """Erase a person, a channel or a message for good, and rebuild the models."""
+    """Erase a person, a channel or a message for good. The models are rebuilt without it."""
     with open_home(home) as library:
         channel = channel and channel_id(library, channel, must_exist=True)
         if message and not channel:
@@ -56,7 +65,7 @@ def forget(
 
 @app.command()
 def migrate(home: HomeOption = None) -> None:
-    """Create the store's tables, or bring them up to this release's format."""
+    """Create or upgrade the store's tables. Any other command does that too."""
     with open_home(home) as library:
         print(f"The store {library.store_location} is up to date.")
 

@@ -16,7 +16,7 @@ def download(
     ] = True,
     language_model: Annotated[bool, typer.Option(help="The language model for completion (271 MB).")] = True,
 ) -> None:
-    """Fetch and prepare the pretrained models now, so that no other command needs the network."""
+    """Fetch and prepare the pretrained models now. No other command then needs the network."""
     from sayback.apps.cli.terminal import TerminalProgress
 
     sayback.download_models(

@@ -34,11 +34,13 @@ def import_(
     ] = None,
     encoding: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="For a table that is not Unicode, such as windows-1252."),
+        typer.Option(metavar="NAME", help="For a table or chat that is not Unicode, such as windows-1252."),
     ] = None,
     home: HomeOption = None,
 ) -> None:
     """Add the messages of some exports. Importing twice adds nothing."""
+    from sayback.apps.cli.terminal import say
+
     columns = dict(map(_column, column or ()))
     with open_home(home) as library:
         report = library.import_(
@@ -50,14 +52,10 @@ def import_(
             columns=columns,
             encoding=encoding,
         )
-    print_import(report)
-
-
-def print_import(report: "sayback.ImportReport") -> None:
-    from sayback.apps.cli.terminal import say
-
     for line in report.lines():
         say(line)
+    if report.changes.added:
+        typer.echo("Next: sayback train", err=True)
 
 
 def _column(pair: str) -> tuple[str, str]:

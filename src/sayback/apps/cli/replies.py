@@ -77,22 +77,28 @@ def approve(
 
 
 @app.command("approved-only")
-def approved_only(state: Literal["on", "off"], home: HomeOption = None) -> None:
+def approved_only(
+    state: Annotated[Literal["on", "off"], typer.Argument(help="on or off.")], home: HomeOption = None
+) -> None:
     """Offer nothing but approved and saved replies, or go back to offering all."""
     _decide(home, sayback.Review(action="approved_only" if state == "on" else "not_approved_only"))
 
 
 @app.command()
-def move(reply: str, intent: str, home: HomeOption = None) -> None:
+def move(
+    reply: Annotated[str, typer.Argument(help="The reply.")],
+    intent: Annotated[str, typer.Argument(help="As `sayback replies` lists it, or a new name.")],
+    home: HomeOption = None,
+) -> None:
     """Put a reply in another intent, or in a new one."""
     _decide(home, sayback.Review(action="move", reply=reply, intent=intent))
 
 
 @app.command()
 def add(
-    reply: str,
+    reply: Annotated[str, typer.Argument(help="The text to offer.")],
     example: Annotated[list[str], typer.Option(help="A message that it answers. Give several.")],
-    intent: Annotated[str | None, typer.Option(show_default="one of its own")] = None,
+    intent: Annotated[str | None, typer.Option(help="Its intent.", show_default="one of its own")] = None,
     home: HomeOption = None,
 ) -> None:
     """Save a reply of your own, to be offered to everyone for messages like its examples."""

@@ -61,7 +61,7 @@ def channels(
     as_json: JsonOption = False,
     home: HomeOption = None,
 ) -> None:
-    """Show each channel's fingerprint, and the pairs that overlap most. For operators: private ones too."""
+    """Show each channel's fingerprint, and the closest pairs. For operators: private ones too."""
     from sayback.apps.cli.terminal import print_json, print_table
 
     with open_home(home) as library:

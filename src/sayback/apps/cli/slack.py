@@ -94,7 +94,9 @@ def manifest(
 
 @app.command()
 def backfill(
-    channels: Annotated[list[str] | None, typer.Argument(show_default="all that the bot is in")] = None,
+    channels: Annotated[
+        list[str] | None, typer.Argument(help="Names or ids.", show_default="all that the bot is in")
+    ] = None,
     since: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="From this day on, in UTC.")
     ] = None,

@@ -16,6 +16,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # In a log, a step is reported once it has taken this long, and then at this interval.
 _FIRST_LINE_SECONDS = 2
 _NEXT_LINE_SECONDS = 20
+# Before this share is done, a step's time is mostly loading, and says little about what is left.
+_SHARE_TO_ESTIMATE = 0.02
 
 
 class TerminalProgress(Progress):
@@ -57,12 +59,16 @@ class TerminalProgress(Progress):
             finished += done
             if finished and (now := monotonic()) >= due:
                 due = now + _NEXT_LINE_SECONDS
-                left = (now - start) * ((total or 0) - finished) / finished
-                self.note(
-                    f"{name}: {finished / total:.0%}, {left:.0f} s left" if total else f"{name}: {finished:,}"
-                )
+                self.note(f"{name}: {_so_far(finished, total, now - start)}")
 
         return advance
+
+
+def _so_far(finished: int, total: int | None, seconds: float) -> str:
+    if not total:
+        return f"{finished:,}"
+    share = finished / total
+    return f"{share:.0%}" + f", {seconds * (1 / share - 1):.0f} s left" * (_SHARE_TO_ESTIMATE <= share < 1)
 
 
 def plain(text: str) -> str:

@@ -15,7 +15,8 @@ app = typer.Typer()
 def train(
     seed: SeedOption = 0,
     encoder: Annotated[
-        Literal["english", "multilingual"] | None, typer.Option(show_default="chosen from the data")
+        Literal["english", "multilingual"] | None,
+        typer.Option(help="The sentence encoder.", show_default="chosen from the data"),
     ] = None,
     parser: ParserOption = None,
     soc2seq: Annotated[bool, typer.Option(help="Train the LSTM, if the history is large enough.")] = True,

@@ -67,7 +67,10 @@ def secret(name: str) -> str:
     # An env file passed to Docker keeps its quotation marks.
     value = os.environ.get(name, "").strip().strip("\"'")
     if not value:
-        raise SaybackError(f"{name} is not set. Set it to {what} in the app's settings.")
+        raise SaybackError(
+            f"{name} is not set. Set it to {what} in the app's settings. "
+            "If there is no app yet, make one at api.slack.com/apps from `sayback slack manifest`."
+        )
     if not (value.startswith(start) and value.isascii() and value.isprintable()) or " " in value:
         starting = f" It starts with {start}." if start else ""
         raise SaybackError(f"{name} does not look right. It should be {what}.{starting}")
