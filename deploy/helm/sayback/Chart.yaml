@@ -2,6 +2,6 @@ apiVersion: v2
 name: sayback
 description: Private reply suggestions, completion and routing, learned from your own chat history.
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.28.0-0"

@@ -79,6 +79,11 @@ class Follower:
         """The aliases as they now stand."""
         return self._ask_store().lens
 
+    @property
+    def latest_lens(self) -> Lens:
+        """The same inside `current` or `using`, which have just asked the store."""
+        return self._news.lens
+
     @contextmanager
     def current(self) -> Iterator[Replier]:
         """The replier, knowing everything that was stored before this call."""

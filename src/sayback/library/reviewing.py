@@ -39,7 +39,7 @@ def summarise(replier: Replier) -> list[IntentSummary]:
     catalogue, habits = replier.catalogue, replier.memory.habits
     columns, decisions = catalogue.columns, catalogue.decisions
     written = habits.uses.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
-    uses = habits.count(written[Column.PHRASE], columns.phrases)
+    uses = columns.count(written[Column.PHRASE])
     members: dict[str, list[Member]] = defaultdict(list)
     polarities: dict[str, Polarity] = {}
     names = {sign: name for name, sign in SIGNS.items()}

@@ -27,7 +27,8 @@ _OTHER_WORDING = 0.03
 class Columns:
     """One value for each row of the catalogue. The starter bank's intents are numbered first."""
 
-    phrases: Ints
+    # The row of each phrase number. The last entry, for any other phrase, is one past the last row.
+    rows_of_phrases: Ints
     intents: Ints
     intent_names: list[str]
     polarities: Ints
@@ -39,6 +40,17 @@ class Columns:
     profane: Bools
     formal: Bools
     plain: Bools
+
+    def has_intent(self, names: Sequence[str]) -> Bools:
+        is_named = np.zeros(len(self.intent_names), bool)
+        is_named[[self.intent_names.index(name) for name in names]] = True
+        return is_named.take(self.intents)
+
+    def count(self, phrases: Ints, weights: Floats | None = None) -> Floats:
+        """How often each row occurs among these phrase numbers."""
+        size = len(self.intents)
+        counts = np.bincount(self.rows_of_phrases.take(phrases, mode="clip"), weights, size + 1)
+        return counts[:size].astype(np.float64, copy=False)
 
 
 SIGNS: dict[Polarity, int] = {"positive": 1, "negative": -1, "neutral": 0}
@@ -82,8 +94,11 @@ class Catalogue:
         intents = [decisions.intent_of(response) for response in responses]
         numbers = {name: at for at, name in enumerate(dict.fromkeys([*load_bank().intents, *intents]))}
         polarities = {response.intent: SIGNS[response.polarity] for response in reversed(responses)}
+        phrases = [self._habits.phrase_number(response.phrase) for response in responses]
+        rows_of_phrases = np.full(max(phrases) + 2, len(responses))
+        rows_of_phrases[phrases] = np.arange(len(responses))
         return Columns(
-            phrases=np.array([self._habits.phrase_number(response.phrase) for response in responses]),
+            rows_of_phrases=rows_of_phrases,
             intents=np.array([numbers[intent] for intent in intents]),
             intent_names=list(numbers),
             polarities=np.array(

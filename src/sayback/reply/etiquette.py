@@ -1,7 +1,5 @@
 """Which replies belong in a mail. The models learn mostly from chat, where more is allowed."""
 
-import numpy as np
-
 from sayback.arrays import Bools
 from sayback.reply.catalogue import Catalogue
 from sayback.reply.habits import Column, Habits
@@ -28,9 +26,7 @@ _MIGHT_DECIDE = 0.3
 
 def fit_to_share(question: Question, catalogue: Catalogue, habits: Habits) -> Bools:
     """For someone who has never mailed it. The starter bank is English, so other languages draw on chat."""
-    mailed = (
-        habits.count(habits.uses.where(Column.IS_MAIL, True)[Column.PHRASE], catalogue.columns.phrases) > 0
-    )
+    mailed = catalogue.columns.count(habits.uses.where(Column.IS_MAIL, True)[Column.PHRASE]) > 0
     fit: Bools = ~catalogue.chatty & (mailed | catalogue.well_written | (question.language != "en"))
     return fit
 
@@ -44,5 +40,5 @@ def fit_to_answer(question: Question, catalogue: Catalogue) -> Bools:
         unfit += YES_OR_NO
     if focus.endswith("?") and scene.is_first_mail:
         unfit += _GRATEFUL
-    fit: Bools = ~np.isin(columns.intents, [columns.intent_names.index(name) for name in unfit])
+    fit: Bools = ~columns.has_intent(unfit)
     return fit if LINK in scene.texts[-1] else fit & ~catalogue.about_links

@@ -159,19 +159,6 @@ class Habits:
         numbers = Counter(uses[column].tolist())
         return Counter({self._strings.values[n]: count for n, count in numbers.items() if n != NOBODY})
 
-    def count(self, phrases: Ints, among: Ints, weights: Floats | None = None) -> Floats:
-        """How often each phrase number of `among` occurs in `phrases`."""
-        if not len(phrases):
-            return np.zeros(len(among))
-        counts: Floats = np.bincount(phrases, weights, len(self.phrases))[among].astype(np.float64)
-        return counts
-
-    def count_recent(self, phrases: Ints, among: Ints, half_life: float) -> Floats:
-        """The same, with each use worth half as much once `half_life` more have followed it."""
-        weights = _fading(half_life)
-        phrases = phrases[-len(weights) :]
-        return self.count(phrases, among, weights[len(weights) - len(phrases) :])
-
     def _witness_number(self, witness: Witness | None) -> int:
         if witness is None:
             return NOBODY
@@ -208,6 +195,13 @@ def lean_on(prior: Floats, counts: Floats, strength: float) -> Floats:
     """Counts as shares, shrunk towards a broader distribution that is worth `strength` uses."""
     shares: Floats = (counts + strength * prior) / (counts.sum() + strength)
     return shares
+
+
+def faded(phrases: Ints, half_life: float) -> tuple[Ints, Floats]:
+    """The latest uses and their weights. Each is worth half as much after `half_life` more."""
+    weights = _fading(half_life)
+    phrases = phrases[-len(weights) :]
+    return phrases, weights[len(weights) - len(phrases) :]
 
 
 @cache

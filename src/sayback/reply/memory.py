@@ -30,11 +30,10 @@ from sayback.social.graph import interactions_of
 from sayback.social.names import Names
 from sayback.social.pairs import Exchange
 from sayback.social.people import Neighbours
-from sayback.social.places import Place, place_of
+from sayback.social.places import NOWHERE, Place, place_of
 from sayback.text.language import detect_language
 from sayback.text.prepare import prepare_turn
 
-_NOWHERE: Place = ("", "", "")
 _LANGUAGE_EVIDENCE = 3
 
 
@@ -113,7 +112,7 @@ class Memory:
         return detect_language(texts) or self._usual_language(channel)
 
     def persona(self, person: str | None, location: Location = ()) -> Persona:
-        place = place_of(location) if location else self.places.get(person or "", _NOWHERE)
+        place = place_of(location) if location else self.places.get(person or "", NOWHERE)
         return Persona(person, place, self.neighbours.of(person) if person else {})
 
     def moment(self, when: datetime | None) -> int:

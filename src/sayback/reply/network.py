@@ -19,7 +19,10 @@ class Network:
 
     def __call__(self, bags: Sequence[Sequence[int]], vector: Floats, numbers: Sequence[float]) -> Floats:
         # Scaled so that a long field does not drown a short one.
-        sums = [self.embeddings[list(bag)].sum(axis=0) / max(len(bag), 1) ** 0.5 for bag in bags]
+        sums = [
+            self.embeddings.take(np.array(bag, np.intp), axis=0).sum(axis=0) / max(len(bag), 1) ** 0.5
+            for bag in bags
+        ]
         state: Floats = np.concatenate([*sums, vector, numbers], dtype=np.float32)
         for weight, bias in self.layers[:-1]:
             state = np.maximum(weight @ state + bias, 0)

@@ -76,8 +76,8 @@ class Ranker:
         # The matcher stands in for the LSTM wherever that has no score.
         signals = evidence.signals | {"matcher": matched, "soc2seq": matched.copy()}
         suitable = self._suitable(question, evidence, profanity)
-        order = np.argsort(-weighted_sum(signals, RANKING))
-        order = order[suitable[order]]
+        order = np.flatnonzero(suitable)
+        order = order[np.argsort(-weighted_sum(signals, RANKING)[order])]
         bank = bank_intents(question, len(columns.intent_names))
 
         rows = [] if bare else self._best(question, order, _FAVOURITES)
@@ -118,7 +118,7 @@ class Ranker:
         clean = ~columns.profane | profanity
         suitable: Bools = allowed & theirs & clean & self._catalogue.speaking(question.language)
         if question.scene.is_open_question:
-            suitable &= ~np.isin(columns.intents, [columns.intent_names.index(name) for name in YES_OR_NO])
+            suitable &= ~columns.has_intent(YES_OR_NO)
         return suitable
 
     def _best(self, question: Question, order: Ints, count: int) -> list[int]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from sayback.arrays import Floats
-from sayback.reply.habits import Column, Habits, lean_on
+from sayback.reply.habits import Column, Habits, faded, lean_on
 from sayback.reply.matcher import matcher_numbers
 from sayback.reply.models import Models
 from sayback.reply.question import Question
@@ -35,9 +35,10 @@ def reactions(
         return []
 
     among, counts = np.unique(everyones[Column.PHRASE], return_counts=True)
-    chances = lean_on(counts / counts.sum(), habits.count_recent(everyones[Column.PHRASE], among, 1_000), 200)
-    chances = lean_on(chances, habits.count_recent(here[Column.PHRASE], among, 500), 200)
-    chances = lean_on(chances, habits.count_recent(own[Column.PHRASE], among, 100), 8)
+    chances = counts / counts.sum()
+    for uses, half_life, strength in ((everyones, 1_000, 200), (here, 500, 200), (own, 100, 8)):
+        phrases, weights = faded(uses[Column.PHRASE], half_life)
+        chances = lean_on(chances, np.bincount(among.searchsorted(phrases), weights, len(among)), strength)
     emoji = [habits.phrases[number] for number in among.tolist()]
     found = []
     for at in np.argsort(-np.log(chances) - _fit(question, models, emoji), kind="stable").tolist():

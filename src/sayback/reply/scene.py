@@ -6,6 +6,7 @@ import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
@@ -98,8 +99,8 @@ class Scene:
         run = self.run
         others = self.texts[: -len(run)]
         texts = (run[-1], self.subject, " ".join(run[:-1]), others[-1] if others else "")
-        grams = [*map(_grams, texts), [f"from {self.sender}", f"in {self.channel}"]]
-        return [[zlib.crc32(g.encode(), at) % BUCKETS for g in field] for at, field in enumerate(grams)]
+        bags = [_bag(text, field) for field, text in enumerate(texts)]
+        return [*bags, _hashed([f"from {self.sender}", f"in {self.channel}"], len(bags))]
 
     def shape(self) -> list[float]:
         """For each of the last turns: who wrote it, how long it is and how soon it came."""
@@ -131,6 +132,16 @@ class Scene:
             gap is not None and gap > 600,
             before is not None and before.author != turn.author,
         ]
+
+
+# A conversation is asked about again for each of its people.
+@lru_cache(maxsize=256)
+def _bag(text: str, field: int) -> list[int]:
+    return _hashed(_grams(text), field)
+
+
+def _hashed(grams: list[str], field: int) -> list[int]:
+    return [zlib.crc32(gram.encode(), field) % BUCKETS for gram in grams]
 
 
 def _grams(text: str) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sayback.arrays import Bools, Floats
 from sayback.reply.catalogue import Catalogue, Columns
-from sayback.reply.habits import Column, Uses, lean_on
+from sayback.reply.habits import Column, Uses, faded, lean_on
 from sayback.reply.memory import Memory
 from sayback.reply.precedents import KEPT
 from sayback.reply.question import Question
@@ -36,10 +36,10 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
     kinds = (Kind.REPLY, Kind.TAP) if kind == Kind.REPLY else (Kind.OPENER, Kind.REPLY, Kind.TAP)
 
     def count(uses: Uses, half_life: float) -> Floats:
-        return habits.count_recent(uses[Column.PHRASE], columns.phrases, half_life)
+        return columns.count(*faded(uses[Column.PHRASE], half_life))
 
     def by_intent(values: Floats) -> Floats:
-        totals: Floats = np.bincount(columns.intents, values)[columns.intents].astype(np.float64)
+        totals: Floats = np.bincount(columns.intents, values).astype(np.float64).take(columns.intents)
         return totals
 
     def within_intent(prior: Floats, counts: Floats, strength: float) -> Floats:
@@ -48,7 +48,7 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
 
     recent = habits.uses.newest(_COMMUNITY_USES)
     weights = np.array([1 if each in kinds else _OPENER * (each == Kind.OPENER) for each in Kind])
-    usual = habits.count(recent[Column.PHRASE], columns.phrases, weights[recent[Column.KIND]])
+    usual = columns.count(recent[Column.PHRASE], weights[recent[Column.KIND]])
     usual += columns.head_start
     usual /= usual.sum()
     usual_intent = by_intent(usual)
@@ -64,14 +64,14 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
     wording = within_intent(usual / usual_intent, count(own_words, 150), 1.5)
     wording_to = within_intent(wording, count(own_words.where(Column.RECIPIENT, recipient), 50), 1.5)
     likeness = memory.precedents.likeness(question.vector, latest[Column.PROMPT])
-    recalled = habits.count(latest[Column.PHRASE], columns.phrases, likeness)
+    recalled = columns.count(latest[Column.PHRASE], likeness)
     is_own = latest[Column.AUTHOR] == habits.number(question.user)
-    own_recalled = habits.count(latest[Column.PHRASE], columns.phrases, likeness * is_own)
+    own_recalled = columns.count(latest[Column.PHRASE], likeness * is_own)
     written = own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
     if question.scene.is_mail:
         written = written.where(Column.IS_MAIL, True)
     written_to = written.where(Column.RECIPIENT, recipient)
-    ever_written = habits.count(written[Column.PHRASE], columns.phrases) > 0
+    ever_written = columns.count(written[Column.PHRASE]) > 0
 
     ratios = {
         "popularity": usual,
@@ -100,7 +100,7 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
     return Evidence(
         signals=signals,
         written=ever_written,
-        written_to=habits.count(written_to[Column.PHRASE], columns.phrases) > 0,
+        written_to=columns.count(written_to[Column.PHRASE]) > 0,
         experience=len(own_answers),
         familiarity=len(own_answers) + len(here) + _COMMUNITY_SAY * len(recent) * is_within,
         recalled=recalled / (recalled.sum() + 1),

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 
 import regex
 
@@ -72,6 +72,7 @@ class Wording:
     phrase: str
 
 
+@lru_cache(maxsize=4_096)
 def phrase_of(text: str) -> str:
     return " ".join(word for word in words(text) if word != NAME)
 

@@ -67,6 +67,8 @@ def train_routing(
     for exchange in found[cut:]:
         memory.learn(exchange)
     memory.settle(_MOST_HELD_OUT)
+    for channel in history.channels:  # Again, as messages carry the names that their channels had then.
+        memory.see(channel)
     for placement in history.placements:
         memory.confirm(placement)
     _embed_common_words(memory)

@@ -1,5 +1,7 @@
 """The `sayback` command. Its modules import the library lazily, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -42,11 +44,15 @@ def root(home: HomeOption = None) -> None:
 
 
 def main() -> None:
+    # Starting up makes many lasting objects and little garbage, so frequent collections only slow it.
+    gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="sayback")
+        # On Windows, Typer would otherwise take "ok?" in a message for a pattern of file names.
+        app(prog_name="sayback", windows_expand_args="import" in sys.argv[1:4])
     except SaybackError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

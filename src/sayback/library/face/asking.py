@@ -42,10 +42,11 @@ class Asking(OpenHome):
         turns = [Turn(text=messages)] if isinstance(messages, str) else messages
         if not turns:
             raise SaybackError("There is nothing to reply to. Give at least one message.")
-        settings, lens = self.settings, self._lens()
-        turns, user = lens.turns(turns), lens.user(user)
-        recipients = lens.people([to] if isinstance(to, str) else to)
+        settings = self.settings
         with self._follower.current() as replier:
+            lens = self._follower.latest_lens
+            turns, user = lens.turns(turns), lens.user(user)
+            recipients = lens.people([to] if isinstance(to, str) else to)
             question = replier.read(turns, user=user, channel=channel, to=recipients, location=location)
             return replier.suggest(
                 question, always=always, caution=settings.caution, profanity=settings.profanity
@@ -65,17 +66,17 @@ class Asking(OpenHome):
         After a space, they are for the next word. `messages` is the conversation on screen.
         """
         text = Turn(text=text).text  # A draft has the limits of any message.
-        lens = self._lens()
-        turns = [Turn(text=messages)] if isinstance(messages, str) else lens.turns(messages)
-        scene = Scene(
-            present=frozenset(turn.author for turn in turns if turn.author),
-            user=lens.user(user),
-            channel=channel,
-            to=lens.people([to] if isinstance(to, str) else to),
-            turns=tuple(turns[-_TURNS_READ:]),
-        )
         settings = self.settings
         model = self._language_model.get(lite=settings.lite)
         with self._follower.completing() as completer:
+            lens = self._follower.latest_lens
+            turns = [Turn(text=messages)] if isinstance(messages, str) else lens.turns(messages)
+            scene = Scene(
+                present=frozenset(turn.author for turn in turns if turn.author),
+                user=lens.user(user),
+                channel=channel,
+                to=lens.people([to] if isinstance(to, str) else to),
+                turns=tuple(turns[-_TURNS_READ:]),
+            )
             completer.use(model)
             return completer.complete(text, scene, profanity=settings.profanity)

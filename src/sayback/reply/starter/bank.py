@@ -7,7 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
-Polarity = Literal["positive", "negative", "neutral"]
+from sayback.events import Polarity
+
 Needs = Literal["short", "nothing", "long"]
 
 
