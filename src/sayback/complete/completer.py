@@ -1,6 +1,5 @@
 """Answers a keystroke."""
 
-from collections import OrderedDict
 from collections.abc import Callable
 
 from sayback.complete import phrases
@@ -8,6 +7,7 @@ from sayback.complete.answer import Completions, Scene
 from sayback.complete.draft import Draft
 from sayback.complete.memory import Memory
 from sayback.complete.prior import Prior
+from sayback.complete.recent import Recent
 from sayback.complete.tuning import Tuning
 from sayback.complete.words import LONGEST_WORD, Head, folded, is_unspaced, unfinished
 from sayback.text.language_model import LanguageModel
@@ -24,7 +24,7 @@ class Completer:
         self.memory, self.tuning = memory, tuning
         self.prior: Prior | None = None
         self._is_sensitive = is_sensitive
-        self._drafts: OrderedDict[Scene, Draft] = OrderedDict()
+        self._drafts: Recent[Scene, Draft] = Recent(_MOST_DRAFTS)
         self._revision = memory.revision
 
     def use(self, model: LanguageModel | None) -> None:
@@ -66,6 +66,4 @@ class Completer:
             self._drafts.clear()
         draft = self._drafts.pop(scene, None) or Draft(scene, self.memory, self.tuning)
         self._drafts[scene] = draft
-        if len(self._drafts) > _MOST_DRAFTS:
-            self._drafts.popitem(last=False)
         return draft

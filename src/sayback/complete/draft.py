@@ -1,6 +1,5 @@
 """One message being written: what is worked out once for it, and once for each of its words."""
 
-from collections import OrderedDict
 from functools import lru_cache
 
 import numpy as np
@@ -11,6 +10,7 @@ from sayback.complete.blend import blend, circumstances, opinions
 from sayback.complete.memory import Memory
 from sayback.complete.mixture import Evidence
 from sayback.complete.prior import Expectation, Prior
+from sayback.complete.recent import Recent
 from sayback.complete.screen import Screen
 from sayback.complete.spelling import Speller
 from sayback.complete.tuning import Tuning
@@ -47,16 +47,14 @@ class Draft:
         # For the word being typed: what each of its keys showed.
         self._shown_for: object = None
         self._shown: dict[str, list[tuple[int, float]]] = {}
-        self._heads: OrderedDict[str, Head] = OrderedDict()
-        self._chances: OrderedDict[tuple[object, ...], Floats] = OrderedDict()
+        self._heads: Recent[str, Head] = Recent(_REMEMBERED)
+        self._chances: Recent[tuple[object, ...], Floats] = Recent(_REMEMBERED)
 
     def head(self, text: str) -> Head:
         if text not in self._heads:
             cleaned = own_words(text[-_MOST_CHARACTERS:])
             spellings = split(cleaned)[-_MOST_WORDS:]
             self._heads[text] = Head(cleaned, spellings, [EDGE_ID, *self.screen.number(spellings)])
-            if len(self._heads) > _REMEMBERED:
-                self._heads.popitem(last=False)
         return self._heads[text]
 
     def evidence(self, words: list[int]) -> Evidence:
@@ -67,7 +65,7 @@ class Draft:
         key = tuple(words)
         if key not in self._chances:
             evidence = self.evidence(words)
-            self._remember(key, evidence.chances(evidence.weights(self._tuning.gate)))
+            self._chances[key] = evidence.chances(evidence.weights(self._tuning.gate))
         return self._chances[key]
 
     def next_word(self, head: Head, prior: Prior | None) -> Floats:
@@ -80,7 +78,7 @@ class Draft:
                 chances = self.blended(head, expected)
             else:
                 chances = self._words_only(self.counted(head.words))
-            self._remember(key, chances)
+            self._chances[key] = chances
         return self._chances[key]
 
     def weigh(self, head: Head, expected: Expectation) -> tuple[Floats, Floats, Floats]:
@@ -166,8 +164,3 @@ class Draft:
         kept[extra] = chances[extra]
         kept /= kept.sum()
         return kept
-
-    def _remember(self, key: tuple[object, ...], chances: Floats) -> None:
-        self._chances[key] = chances
-        if len(self._chances) > _REMEMBERED:
-            self._chances.popitem(last=False)

@@ -1,6 +1,5 @@
 """What a pretrained language model expects next, given the conversation. It is never trained."""
 
-from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from sayback.arrays import Floats, Ints, softmax
 from sayback.complete.growing import Growing
+from sayback.complete.recent import Recent
 from sayback.complete.screen import Screen
 from sayback.complete.vocabulary import Vocabulary
 from sayback.text.language_model import LanguageModel, Reading
@@ -30,7 +30,7 @@ class Prior:
     def __init__(self, model: LanguageModel, vocabulary: Vocabulary) -> None:
         self._model, self._vocabulary = model, vocabulary
         self._groups = Growing(np.intp)
-        self._readings: OrderedDict[Hashable, Reading] = OrderedDict()
+        self._readings: Recent[Hashable, Reading] = Recent(_MOST_TYPISTS)
         self._group_new_words()
 
     def expect(self, typist: Hashable, screen: Screen, user: str | None, draft: str) -> Expectation | None:
@@ -43,8 +43,6 @@ class Prior:
         reading = self._readings.pop(typist, None) or Reading(self._model)
         logits = reading.read(prompt[:_FIRST_TOKENS] if is_deferred else prompt)[-1]
         self._readings[typist] = reading
-        if len(self._readings) > _MOST_TYPISTS:
-            self._readings.popitem(last=False)
         return None if is_deferred else self._expectation(logits, screen)
 
     def expect_all(self, screen: Screen, user: str | None, drafts: Sequence[str]) -> list[Expectation]:
