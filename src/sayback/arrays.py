@@ -29,6 +29,12 @@ def unit(vectors: Floats) -> Floats:
     return result
 
 
+def runs(starts: Ints, lengths: Ints) -> Ints:
+    """`lengths[0]` numbers counting up from `starts[0]`, then the next such run, and so on."""
+    shifts: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return shifts + np.arange(len(shifts))
+
+
 def save_part(folder: Path, name: str, arrays: Mapping[str, NDArray[Any]], facts: Mapping[str, Any]) -> None:
     """Write a model as `name.safetensors` and `name.json`."""
     save_file({key: np.ascontiguousarray(a) for key, a in arrays.items()}, folder / f"{name}.safetensors")

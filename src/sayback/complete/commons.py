@@ -17,7 +17,7 @@ class Commons:
         self._corpus, self._sieve = corpus, sieve
         size = len(corpus.vocabulary)
         places = corpus.places_in(np.flatnonzero(corpus.alive.values))
-        words, circles = corpus.words.values[places], corpus.circle.values[corpus.rows.values[places]]
+        words, circles = corpus.words.values[places], corpus.circles_at(places)
         is_public = sieve.public[circles]
         self.public: Floats = np.bincount(words[is_public], minlength=size).astype(np.float32)
         self.private: Floats = np.bincount(words[~is_public], minlength=size).astype(np.float32)
@@ -34,10 +34,8 @@ class Commons:
         np.add.at(self.private, words, 1)
         if doubtful := set(words[~self.widespread[words] & (self.private[words] >= 3)].tolist()):
             places = np.concatenate([corpus.after([word], _MOST_USES) for word in doubtful]) - 1
-            places = places[corpus.alive.values[corpus.rows.values[places]]]
-            self._mark_widespread(
-                corpus.words.values[places], corpus.circle.values[corpus.rows.values[places]]
-            )
+            places = corpus.remaining(places)
+            self._mark_widespread(corpus.words.values[places], corpus.circles_at(places))
 
     def grow(self) -> None:
         if more := len(self._corpus.vocabulary) - len(self.public):

@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from sayback.arrays import Bools, Ints, load_part, save_part
+from sayback.arrays import Bools, Ints, load_part, runs, save_part
 from sayback.complete.growing import Growing
 from sayback.complete.vocabulary import EDGE_ID, REMOVED_ID, Vocabulary
 from sayback.complete.words import EDGE
@@ -105,9 +105,16 @@ class Corpus:
     def places_in(self, rows: Ints) -> Ints:
         """Of each message's words and its closing edge."""
         starts = self.start.values[rows].astype(np.intp)
-        lengths = self.end.values[rows] - starts
-        offsets: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-        return offsets + np.arange(len(offsets))
+        return runs(starts, self.end.values[rows] - starts)
+
+    def remaining(self, places: Ints) -> Ints:
+        """Those of the places whose messages have not been forgotten."""
+        kept: Ints = places[self.alive.values[self.rows.values[places]]]
+        return kept
+
+    def circles_at(self, places: Ints) -> Ints:
+        circles: Ints = self.circle.values[self.rows.values[places]]
+        return circles
 
     def newest(self, chosen: Bools, places: int) -> Ints:
         """The newest of the chosen messages that remain, up to about so many words."""

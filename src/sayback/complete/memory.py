@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from sayback.arrays import Ints
 from sayback.complete.answer import LearnedWord, Scene
 from sayback.complete.commons import Commons
 from sayback.complete.corpus import Corpus
@@ -62,17 +63,13 @@ class Memory:
 
     def forget(self, erasure: Erasure) -> None:
         self.see(erasure.channel)
-        if len(rows := self.corpus.covered_by(erasure)):
-            self.corpus.alive.values[rows] = False
-            self._commons = None
+        self._drop(self.corpus.covered_by(erasure))
 
     def withdraw(self, messages: Collection[tuple[str, str]]) -> None:
         """Forget many messages in one pass."""
         for channel in {channel for channel, _ in messages}:
             self.see(channel)
-        if len(rows := self.corpus.rows_of(messages)):
-            self.corpus.alive.values[rows] = False
-            self._commons = None
+        self._drop(self.corpus.rows_of(messages))
 
     def review(self, reviews: Iterable[Review]) -> None:
         removed = {(each.user, key_of(each.reply)) for each in reviews if each.action == "remove_word"}
@@ -125,3 +122,8 @@ class Memory:
         }
         counted = Counter(words.tolist()).most_common()
         return [LearnedWord(spelt[word], uses, int(spread[word])) for word, uses in counted]
+
+    def _drop(self, rows: Ints) -> None:
+        if len(rows):
+            self.corpus.alive.values[rows] = False
+            self._commons = None

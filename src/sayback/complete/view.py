@@ -76,8 +76,8 @@ class View:
         # The near words: the user's own and the channel's, which are few enough to scan.
         self._near, self._before = places, corpus.words.values[places - 1]
         self._near_rows = np.repeat(np.arange(len(rows)), corpus.end.values[rows] - corpus.start.values[rows])
-        words, self._texts = self._numbered(corpus.words.values[places])
-        allowed = self._allowed(places, self._texts, len(words), commons.widespread[words])
+        words, texts = self._numbered(corpus.words.values[places])
+        allowed = self._allowed(places, texts, len(words), commons.widespread[words])
 
         self._scopes = scopes = np.zeros((_COMMUNITY, len(rows)))
         own_at, here_at = rows.searchsorted(own), rows.searchsorted(here)
@@ -88,7 +88,7 @@ class View:
         seen = own_at[np.bincount(self._near_rows, allowed, len(rows))[own_at] > 0]
         scopes[_PERSON_LATELY, seen] = _fading(len(seen), _PERSON_HALF_LIFE)
         scopes[_CHANNEL_LATELY, here_at] = _fading(len(here), _CHANNEL_HALF_LIFE)
-        texts, of_row = self._texts[allowed], self._near_rows[allowed]
+        texts, of_row = texts[allowed], self._near_rows[allowed]
         counts = np.array([np.bincount(texts, scope[of_row], len(words)) for scope in scopes], np.float64)
         if counts[_PAIR].any() and (counts[_PAIR] != counts[_PERSON]).any():
             scopes[_SIMILAR] = _similarity(counts, texts, of_row, corpus.contact.values[rows], scopes)
@@ -110,8 +110,7 @@ class View:
             else:
                 near = near[words[self._near[near] - length] == word]
             if length <= 2:
-                far = corpus.after(context[-length:], _COMMUNITY_PLACES)
-                far = far[corpus.alive.values[corpus.rows.values[far]]]
+                far = corpus.remaining(corpus.after(context[-length:], _COMMUNITY_PLACES))
             else:
                 far = far[words[far - length] == word]
             if not len(near) + len(far):
@@ -124,8 +123,7 @@ class View:
         corpus, words = self._corpus, self._corpus.words.values
         own = self._own[self._own_words == word]
         own = words[own[words[own - 1] == before][-_GLANCE // 4 :] + 1]
-        places = corpus.after([before, word], _GLANCE)
-        places = places[corpus.alive.values[corpus.rows.values[places]]]
+        places = corpus.remaining(corpus.after([before, word], _GLANCE))
         distinct, texts = self._numbered(words[places])
         anyones = texts[self._allowed(places, texts, len(distinct))]
         shares = [max(Counter(each.tolist()).values()) / len(each) for each in (own, anyones) if len(each)]
@@ -139,10 +137,8 @@ class View:
     def uses(self, word: int, most: int) -> Ints:
         """The same for anyone."""
         corpus = self._corpus
-        places = corpus.after([word], most) - 1
-        places = places[
-            corpus.alive.values[corpus.rows.values[places]] & (corpus.words.values[places] == word)
-        ]
+        places = corpus.remaining(corpus.after([word], most) - 1)
+        places = places[corpus.words.values[places] == word]
         allowed: Ints = places[self._allowed(places, np.zeros_like(places), 1)]
         return allowed
 
