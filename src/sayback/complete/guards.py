@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 
 from sayback.complete.vocabulary import dictionary
-from sayback.complete.words import folded
+from sayback.complete.words import folded, is_i
 from sayback.social.names import Names
 from sayback.text.wordlists import read_words
 
@@ -29,7 +29,7 @@ def _is_number(key: str) -> bool:
 
 
 def _is_name(spelling: str, key: str, names: Names) -> bool:
-    is_capitalised = spelling != spelling.lower() and key.partition("'")[0] != "i"
+    is_capitalised = spelling != spelling.lower() and not is_i(key)
     return key[0] == "@" or is_capitalised or (names.is_someones(key) and dictionary().get(key, 0) < _COMMON)
 
 

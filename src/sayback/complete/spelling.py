@@ -7,7 +7,7 @@ from sayback.complete.corpus import Corpus
 from sayback.complete.screen import Screen
 from sayback.complete.view import View
 from sayback.complete.vocabulary import dictionary
-from sayback.complete.words import EDGE, Head, ends_sentence
+from sayback.complete.words import EDGE, Head, ends_sentence, is_i
 
 _MOST_USES = 9
 
@@ -47,7 +47,7 @@ class Speller:
                 or _commonest(_uses_in(screen.spellings, screen.words, word))
                 or screen.name_spellings.get(word)
                 or _commonest(self._uses_at(self._view.uses(word, _MOST_USES)))
-                or (key.capitalize() if key.partition("'")[0] == "i" else key)
+                or (key.capitalize() if is_i(key) else key)
             )
         return self._usual[word]
 

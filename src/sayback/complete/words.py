@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from sayback.text.tokens import EMOJI, EMOTICON, UNSPACED
+from sayback.text.tokens import EMOJI, EMOTICON, MENTION, UNSPACED_OR_LONG_VOWEL, undecorated
 
 # Stand-ins, which shape what follows them and are never offered.
 EDGE = "{edge}"
@@ -14,13 +14,10 @@ NUMBER = "{number}"
 REMOVED = "{removed}"
 
 LONGEST_WORD = 40
-# The Japanese long-vowel mark belongs to no script.
-_NO_SPACES = f"{UNSPACED}ー"
-_LETTER = rf"[^\W{_NO_SPACES}]"
-_MENTION = r"(?<![\w@])@\w[\w.-]*(?<![.-])"
+_LETTER = rf"[^\W{UNSPACED_OR_LONG_VOWEL}]"
 _TOKEN = regex.compile(
-    rf"\{{(?:secret|link|code)\}}|:[a-z][\w+-]+:|{_MENTION}|(?={EMOJI})\X|(?i:{EMOTICON})"
-    rf"|(?=[{_NO_SPACES}])\X|{_LETTER}+(?:['’]{_LETTER}+)*|\.{{2,}}|\S"
+    rf"\{{(?:secret|link|code)\}}|:[a-z][\w+-]+:|{MENTION}|(?={EMOJI})\X|(?i:{EMOTICON})"
+    rf"|(?=[{UNSPACED_OR_LONG_VOWEL}])\X|{_LETTER}+(?:['’]{_LETTER}+)*|\.{{2,}}|\S"
 )
 # Matched backwards from the end of the text.
 _UNFINISHED = regex.compile(
@@ -28,8 +25,7 @@ _UNFINISHED = regex.compile(
 )
 _OFFERABLE = regex.compile(rf"[\p{{L}}\p{{N}}]|@\w|:\w|{EMOJI}|{EMOTICON}")
 _LONG_NUMBER = regex.compile(r"\d(?:[.-]?\d){6}")
-_UNSPACED = regex.compile(f"[{_NO_SPACES}]")
-_DECORATION = regex.compile(r"[\ufe0f\p{Emoji_Modifier}]")
+_UNSPACED = regex.compile(f"[{UNSPACED_OR_LONG_VOWEL}]")
 _SENTENCE_ENDS = frozenset([EDGE, *".!?。！？।"])
 
 
@@ -65,7 +61,7 @@ def key_of(spelling: str) -> str:
 def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    plain = _DECORATION.sub("", text).replace("’", "'").replace("İ", "i")
+    plain = undecorated(text).replace("İ", "i")
     return unicodedata.normalize("NFC", plain.lower())
 
 
@@ -77,6 +73,11 @@ def unfinished(text: str) -> str:
 
 def is_offerable(key: str) -> bool:
     return key.isalpha() or _OFFERABLE.match(key) is not None
+
+
+def is_i(key: str) -> bool:
+    """The word "I" or a contraction of it, whose capital marks no name."""
+    return key.partition("'")[0] == "i"
 
 
 def ends_sentence(key: str) -> bool:

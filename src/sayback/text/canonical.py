@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import regex
 
-from sayback.text.tokens import NAME, words
+from sayback.text.tokens import NAME, UNSPACED_OR_LONG_VOWEL, words
 
 
 def _set(listed: str) -> frozenset[str]:
@@ -93,8 +93,7 @@ _REWRITES = [
         (r"(?<=\bgrazie) mille\b", ""),
     ]
 ]
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー]"
-_SPACE_WITHIN_SCRIPT = regex.compile(rf"(?<={_UNSPACED}) (?={_UNSPACED})")
+_SPACE_WITHIN_SCRIPT = regex.compile(rf"(?<=[{UNSPACED_OR_LONG_VOWEL}]) (?=[{UNSPACED_OR_LONG_VOWEL}])")
 _WORD = regex.compile(r"(?!xd+$)[\p{L}\p{N}](?!/)|\+1|\{")
 _THUMBS_DOWN = regex.compile(r"\s*-1\b")
 

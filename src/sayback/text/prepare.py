@@ -10,7 +10,7 @@ from sayback.text.emoji import show_emoji
 from sayback.text.mail import is_whole_mail, newest_text, without_own_headers
 from sayback.text.mail.letter import letter_body
 from sayback.text.secrets import mask_secrets
-from sayback.text.tokens import CODE, LINK, NAME
+from sayback.text.tokens import CODE, LINK, MENTION, NAME
 
 _KEPT = 3_000
 _FENCED = regex.compile(r"```.*?(?:```|\Z)", regex.DOTALL)
@@ -19,7 +19,7 @@ _QUOTED_REST = regex.compile(r"^>>>.*", regex.DOTALL | regex.MULTILINE)
 # ">_<" and ">.>" are faces, not quotations.
 _QUOTED_LINE = regex.compile(r"^[ \t]*>(?![_.:]\S{1,2}$).*\n?", regex.MULTILINE)
 _LINK = regex.compile(r"!?\[[^\]\n]{0,200}\]\(\S{1,2000}?\)|\b(?:https?://|www\.)\S+")
-_MENTION = regex.compile(r"(?<![\w@])@[\w][\w.-]*(?<![.-])")
+_MENTION = regex.compile(MENTION)
 _ADDRESS = regex.compile(r"\A(?:@\{name\}[ \t]*[:,]?\s*)+")
 _SALUTATION = regex.compile(
     r"\A(?i:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening)|hola|estimad[oa]s?|querid[oa]s?"

@@ -10,7 +10,10 @@ CODE = "{code}"
 
 EMOJI = r"\p{Regional_Indicator}{2}|\p{Extended_Pictographic}(?:\u200d\p{Extended_Pictographic})*"
 EMOTICON = r"(?<![\w:;])(?:[:;=]['\-^]?(?:[)(\]\[/|*]+|[dpos3])|<3|\^_*\^|-_+-|\\o/|\bo/|\+1)(?![\w/])"
+MENTION = r"(?<![\w@])@\w[\w.-]*(?<![.-])"
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+# The Japanese long-vowel mark belongs to no script.
+UNSPACED_OR_LONG_VOWEL = f"{UNSPACED}ー"
 _LETTER = rf"[^\W{UNSPACED}]"
 _WORD = rf"[{UNSPACED}]|{_LETTER}+(?:'{_LETTER}+)*"
 _TOKEN = regex.compile(rf"\{{(?:name|secret|link|code)\}}|:[a-z][\w+-]+:|{EMOJI}|{EMOTICON}|{_WORD}|\S")
@@ -18,9 +21,14 @@ _DECORATION = regex.compile(r"[\ufe0f\p{Emoji_Modifier}]")
 _PUNCTUATION = regex.compile(r"[\p{P}`~]")
 
 
+def undecorated(text: str) -> str:
+    """Without skin tones and variation selectors, and with plain apostrophes."""
+    return _DECORATION.sub("", text).replace("’", "'")
+
+
 def tokens(text: str) -> list[str]:
     """Lower-case words, emoji, emoticons, stand-ins and single punctuation marks."""
-    found: list[str] = _TOKEN.findall(_DECORATION.sub("", text).lower().replace("’", "'"))
+    found: list[str] = _TOKEN.findall(undecorated(text).lower())
     return found
 
 
