@@ -23,16 +23,13 @@ def bert_graph(checkpoint: Path, config: Path) -> bytes:
         states = bert.embed("input_ids")
         for layer in range(settings["num_hidden_layers"]):
             states = bert.layer(states, f"encoder.layer.{layer}")
-    graph = helper.make_graph(
-        bert.nodes,
+    return bert.serialised(
         "bert",
         [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])],
         [helper.make_tensor_value_info(states, TensorProto.FLOAT, [1, "tokens", settings["hidden_size"]])],
-        bert.constants,
+        opsets={"": _OPSET},
+        ir_version=_IR_VERSION,
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
-    serialised: bytes = model.SerializeToString()
-    return serialised
 
 
 class _Bert(GraphBuilder):
@@ -45,48 +42,47 @@ class _Bert(GraphBuilder):
 
     def embed(self, ids: str) -> str:
         table, scales = quantised(self._weight("embeddings.word_embeddings.weight"), levels=127)
-        rows = self._op("Cast", self._op("Gather", table, ids), to=TensorProto.FLOAT)
-        words = self._op("Mul", rows, self._op("Gather", scales[:, None], ids))
+        rows = self.op("Cast", self.op("Gather", table, ids), to=TensorProto.FLOAT)
+        words = self.op("Mul", rows, self.op("Gather", scales[:, None], ids))
         first_segment = self._weight("embeddings.token_type_embeddings.weight")[0]
         positions = self._weight("embeddings.position_embeddings.weight") + first_segment
-        used = self._op("Slice", positions, _integers(0), self._op("Shape", ids, start=1))
+        used = self.op("Slice", positions, _integers(0), self.op("Shape", ids, start=1))
         return self._add_and_normalise(words, used, "embeddings")
 
     def layer(self, states: str, name: str) -> str:
         attended = self._attend(states, f"{name}.attention.self")
         mixed = self._dense(attended, f"{name}.attention.output.dense")
         states = self._add_and_normalise(mixed, states, f"{name}.attention.output")
-        wide = self._op("Gelu", self._dense(states, f"{name}.intermediate.dense"))
+        wide = self.op("Gelu", self._dense(states, f"{name}.intermediate.dense"))
         return self._add_and_normalise(self._dense(wide, f"{name}.output.dense"), states, f"{name}.output")
 
     def _attend(self, states: str, name: str) -> str:
         size = self._width // self._heads
 
         def by_head(part: str, order: list[int]) -> str:
-            split = self._op(
+            split = self.op(
                 "Reshape", self._dense(states, f"{name}.{part}"), _integers(1, -1, self._heads, size)
             )
-            return self._op("Transpose", split, perm=order)
+            return self.op("Transpose", split, perm=order)
 
-        scores = self._op("MatMul", by_head("query", [0, 2, 1, 3]), by_head("key", [0, 2, 3, 1]))
-        attention = self._op("Softmax", self._op("Mul", scores, np.float32(size**-0.5)))
-        values = self._op("MatMul", attention, by_head("value", [0, 2, 1, 3]))
-        by_token = self._op("Transpose", values, perm=[0, 2, 1, 3])
-        return self._op("Reshape", by_token, _integers(1, -1, self._width))
+        scores = self.op("MatMul", by_head("query", [0, 2, 1, 3]), by_head("key", [0, 2, 3, 1]))
+        attention = self.op("Softmax", self.op("Mul", scores, np.float32(size**-0.5)))
+        values = self.op("MatMul", attention, by_head("value", [0, 2, 1, 3]))
+        by_token = self.op("Transpose", values, perm=[0, 2, 1, 3])
+        return self.op("Reshape", by_token, _integers(1, -1, self._width))
 
     def _dense(self, states: str, name: str) -> str:
         # With all 127 levels, the sums overflow on x86 processors that lack VNNI.
         matrix, scales = quantised(self._weight(f"{name}.weight"), levels=63)
-        rounded, scale, zero = (f"{name}.input.{part}" for part in ("rounded", "scale", "zero"))
-        self.nodes.append(helper.make_node("DynamicQuantizeLinear", [states], [rounded, scale, zero]))
-        product = self._op("Cast", self._op("MatMulInteger", rounded, matrix.T, zero), to=TensorProto.FLOAT)
-        scaled = self._op("Mul", product, self._op("Mul", scale, scales))
-        return self._op("Add", scaled, self._weight(f"{name}.bias"))
+        rounded, scale, zero = self.node("DynamicQuantizeLinear", states, outputs=3)
+        product = self.op("Cast", self.op("MatMulInteger", rounded, matrix.T, zero), to=TensorProto.FLOAT)
+        scaled = self.op("Mul", product, self.op("Mul", scale, scales))
+        return self.op("Add", scaled, self._weight(f"{name}.bias"))
 
     def _add_and_normalise(self, states: str, residual: str, name: str) -> str:
         gain, bias = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
-        total = self._op("Add", states, residual)
-        return self._op("LayerNormalization", total, gain, bias, epsilon=self._epsilon)
+        total = self.op("Add", states, residual)
+        return self.op("LayerNormalization", total, gain, bias, epsilon=self._epsilon)
 
 
 def _integers(*values: int) -> NDArray[np.int64]:

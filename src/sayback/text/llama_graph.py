@@ -45,8 +45,7 @@ def llama_graph(checkpoint: Path, config: Path) -> bytes:
         names = (f"{tense}.{part}.{layer}" for layer in layers for part in ("keys", "values"))
         return [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in names]
 
-    graph = helper.make_graph(
-        llama.nodes,
+    return llama.serialised(
         "llama",
         [
             helper.make_tensor_value_info("ids", TensorProto.INT64, [1, "new"]),
@@ -56,11 +55,9 @@ def llama_graph(checkpoint: Path, config: Path) -> bytes:
             *caches("past"),
         ],
         [helper.make_tensor_value_info(logits, TensorProto.FLOAT, None), *caches("present")],
-        llama.constants,
+        opsets={"": 20, _RUNTIME: 1},
+        ir_version=9,
     )
-    opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
-    serialised: bytes = helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
-    return serialised
 
 
 class _Llama(GraphBuilder):
@@ -68,29 +65,27 @@ class _Llama(GraphBuilder):
         super().__init__()
         self.head_size = settings["hidden_size"] // settings["num_attention_heads"]
         self._tensors, self._settings = tensors, settings
-        self._mixing = self._constant(_MIXING)
+        self._mixing = self.constant(_MIXING)
         rates = settings["rope_theta"] ** -(np.arange(0, self.head_size, 2) / self.head_size)
         angles = np.outer(np.arange(MAX_POSITIONS), rates)
-        self._turns = [self._constant(turn(angles).astype(np.float32)) for turn in (np.cos, np.sin)]
+        self._turns = [self.constant(turn(angles).astype(np.float32)) for turn in (np.cos, np.sin)]
 
     def embed(self, ids: str) -> str:
         table = self._weight("embed_tokens").astype(np.float16)
-        return self._op("Cast", self._op("Gather", table, ids), to=TensorProto.FLOAT)
+        return self.op("Cast", self.op("Gather", table, ids), to=TensorProto.FLOAT)
 
     def layer(self, states: str, layer: int) -> str:
         name = f"layers.{layer}"
         attended = self._attend(self._normalise(states, f"{name}.input_layernorm"), layer)
-        states = self._op("Add", states, self._dense(self._round(attended), f"{name}.self_attn.o_proj"))
+        states = self.op("Add", states, self._dense(self._round(attended), f"{name}.self_attn.o_proj"))
         normal = self._normalise(states, f"{name}.post_attention_layernorm")
-        gate = self._op("QuickGelu", self._dense(normal, f"{name}.mlp.gate_proj"), alpha=1.0, domain=_RUNTIME)
-        wide = self._op("Mul", gate, self._dense(normal, f"{name}.mlp.up_proj"))
-        return self._op("Add", states, self._dense(self._round(wide), f"{name}.mlp.down_proj"))
+        gate = self.op("QuickGelu", self._dense(normal, f"{name}.mlp.gate_proj"), alpha=1.0, domain=_RUNTIME)
+        wide = self.op("Mul", gate, self._dense(normal, f"{name}.mlp.up_proj"))
+        return self.op("Add", states, self._dense(self._round(wide), f"{name}.mlp.down_proj"))
 
     def predict(self, states: str, wanted: str) -> str:
         """The output layer shares its weights with the embeddings."""
-        return self._dense(
-            self._normalise(self._op("Gather", states, wanted, axis=1), "norm"), "embed_tokens"
-        )
+        return self._dense(self._normalise(self.op("Gather", states, wanted, axis=1), "norm"), "embed_tokens")
 
     def _attend(self, states: _Rounded, layer: int) -> str:
         packed = self._dense(states, *(f"layers.{layer}.self_attn.{part}_proj" for part in "qkv"))
@@ -114,21 +109,21 @@ class _Llama(GraphBuilder):
         mixed = (matrix.reshape(-1, _BLOCK) @ _MIXING).reshape(matrix.shape)
         # With all 127 levels, the sums overflow on x86 processors that lack VNNI.
         weights, scales = quantised(mixed, levels=63)
-        product = self._op(
+        product = self.op(
             "MatMulIntegerToFloat", rounded.values, weights.T, _STEP, scales, _ZERO, domain=_RUNTIME
         )
-        return self._op("Mul", product, rounded.scales)
+        return self.op("Mul", product, rounded.scales)
 
     def _round(self, states: str) -> _Rounded:
         """Each token has its own scale, so that it reads the same alone as among others."""
-        blocks = self._op("Reshape", states, np.array([1, -1, _BLOCK]))
-        mixed = self._op("Reshape", self._op("MatMul", blocks, self._mixing), self._op("Shape", states))
-        scales = self._op("ReduceMax", self._op("Abs", mixed), np.array([-1]))
-        return _Rounded(self._op("QuantizeLinear", self._op("Div", mixed, scales), _STEP, _ZERO), scales)
+        blocks = self.op("Reshape", states, np.array([1, -1, _BLOCK]))
+        mixed = self.op("Reshape", self.op("MatMul", blocks, self._mixing), self.op("Shape", states))
+        scales = self.op("ReduceMax", self.op("Abs", mixed), np.array([-1]))
+        return _Rounded(self.op("QuantizeLinear", self.op("Div", mixed, scales), _STEP, _ZERO), scales)
 
     def _normalise(self, states: str, name: str) -> _Rounded:
         epsilon = self._settings["rms_norm_eps"]
-        normal = self._op("SimplifiedLayerNormalization", states, self._weight(name), epsilon=epsilon)
+        normal = self.op("SimplifiedLayerNormalization", states, self._weight(name), epsilon=epsilon)
         return self._round(normal)
 
     def _weight(self, name: str) -> Floats:

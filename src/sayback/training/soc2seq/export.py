@@ -4,51 +4,29 @@ They are built node by node because the decoder takes a beam's rows and state, w
 does, and because ONNX's LSTM has no recurrent projection.
 """
 
-from typing import Any
-
-import numpy as np
 import torch
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from numpy.typing import ArrayLike
+from onnx import TensorProto, helper
 from torch import Tensor, nn
 
+from sayback.text.graphs import GraphBuilder
 from sayback.training.soc2seq.network import Network
 
 _OPSET, _IR_VERSION = 18, 8
 _INTEGER_INPUTS = ("words", "rows")
 
 
-class _Graph:
-    def __init__(self) -> None:
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
-
-    def node(self, op: str, *inputs: str | Tensor | list[int], outputs: int = 1, **options: Any) -> list[str]:
-        """Add a node, whose inputs are names or constants, and return the names of its outputs."""
-        names = [f"{op}{len(self._nodes)}_{at}" for at in range(outputs)]
-        self._nodes.append(helper.make_node(op, [self._name(given) for given in inputs], names, **options))
-        return names
-
-    def __call__(self, op: str, *inputs: str | Tensor | list[int], **options: Any) -> str:
-        return self.node(op, *inputs, **options)[0]
+class _Graph(GraphBuilder):
+    def constant(self, value: ArrayLike) -> str:
+        return super().constant(value.detach().cpu().numpy() if isinstance(value, Tensor) else value)
 
     def finish(self, inputs: list[str], outputs: dict[str, str]) -> bytes:
-        self._nodes += [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
+        self.nodes += [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
         given, made = (
             [helper.make_tensor_value_info(name, _type_of(name), None) for name in names]
             for names in (inputs, outputs)
         )
-        graph = helper.make_graph(self._nodes, "soc2seq", given, made, self._constants)
-        opsets = [helper.make_opsetid("", _OPSET)]
-        return bytes(
-            helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString()
-        )
-
-    def _name(self, value: str | Tensor | list[int]) -> str:
-        if isinstance(value, str):
-            return value
-        array = value.detach().cpu().numpy() if isinstance(value, Tensor) else np.array(value, np.int64)
-        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
-        return self._constants[-1].name
+        return self.serialised("soc2seq", given, made, opsets={"": _OPSET}, ir_version=_IR_VERSION)
 
 
 def export_graphs(network: Network) -> dict[str, bytes]:
@@ -59,45 +37,47 @@ def export_graphs(network: Network) -> dict[str, bytes]:
 def _encoder(network: Network) -> tuple[bytes, list[str]]:
     """Also works out, once for each post, all that stays the same while its replies are decoded."""
     graph = _Graph()
-    inputs = graph("Gather", network.words, "words")
+    inputs = graph.op("Gather", network.words, "words")
     if network.poster:
-        inputs = _join(graph, inputs, graph("MatMul", "poster", network.poster.weight.T))
+        inputs = _join(graph, inputs, graph.op("MatMul", "poster", network.poster.weight.T))
     memory, state = _lstm(graph, network.encoder, inputs, None)
     if network.encoder.proj_size:
-        state = graph("MatMul", state, _handover(network))
+        state = graph.op("MatMul", state, _handover(network))
     context = {}
     if network.keys:
-        context["memory"] = graph("Squeeze", memory, [1])
-        context["keys"] = graph("Transpose", graph("MatMul", context["memory"], network.keys.weight.T))
+        context["memory"] = graph.op("Squeeze", memory, [1])
+        context["keys"] = graph.op("Transpose", graph.op("MatMul", context["memory"], network.keys.weight.T))
     if network.replier:
-        context["persona"] = graph("MatMul", "replier", network.replier.weight.T)
+        context["persona"] = graph.op("MatMul", "replier", network.replier.weight.T)
     if network.style:
-        context["style"] = graph("MatMul", "replier", network.style.weight.T)
+        context["style"] = graph.op("MatMul", "replier", network.style.weight.T)
     return graph.finish(["words", "poster", "replier"], {"next_state": state, **context}), list(context)
 
 
 def _decoder(network: Network, context: list[str]) -> bytes:
     graph = _Graph()
     words = network.words[: len(network.word_bias)]
-    inputs = graph("Gather", words, "words")
+    inputs = graph.op("Gather", words, "words")
     if network.replier:
         inputs = _join(graph, inputs, "persona")
-    hidden, state = _lstm(graph, network.decoder, inputs, graph("Gather", "state", "rows", axis=1))
+    hidden, state = _lstm(graph, network.decoder, inputs, graph.op("Gather", "state", "rows", axis=1))
     if network.keys:
-        attended = graph("MatMul", graph("Softmax", graph("MatMul", hidden, "keys")), "memory")
-        hidden = graph("Concat", hidden, attended, axis=-1)
-    meaning = graph(
-        "Tanh", graph("Add", graph("MatMul", hidden, network.output.weight.T), network.output.bias)
+        attended = graph.op("MatMul", graph.op("Softmax", graph.op("MatMul", hidden, "keys")), "memory")
+        hidden = graph.op("Concat", hidden, attended, axis=-1)
+    meaning = graph.op(
+        "Tanh", graph.op("Add", graph.op("MatMul", hidden, network.output.weight.T), network.output.bias)
     )
     if network.style:
-        meaning = graph("Add", meaning, "style")
-    log_probs = graph("LogSoftmax", graph("Add", graph("MatMul", meaning, words.T), network.word_bias))
+        meaning = graph.op("Add", meaning, "style")
+    log_probs = graph.op(
+        "LogSoftmax", graph.op("Add", graph.op("MatMul", meaning, words.T), network.word_bias)
+    )
     return graph.finish(["words", "rows", "state", *context], {"log_probs": log_probs, "next_state": state})
 
 
 def _join(graph: _Graph, words: str, persona: str) -> str:
-    shape = graph("Concat", graph("Shape", words, end=2), [1], axis=0)
-    return graph("Concat", words, graph("Expand", persona, shape), axis=-1)
+    shape = graph.op("Concat", graph.op("Shape", words, end=2), [1], axis=0)
+    return graph.op("Concat", words, graph.op("Expand", persona, shape), axis=-1)
 
 
 def _lstm(graph: _Graph, lstm: nn.LSTM, inputs: str, state: str | None) -> tuple[str, str]:
@@ -114,10 +94,10 @@ def _lstm(graph: _Graph, lstm: nn.LSTM, inputs: str, state: str | None) -> tuple
             "LSTM", inputs, *weights, "", *start, outputs=3, hidden_size=lstm.hidden_size
         )
         after += end
-        inputs = graph("Squeeze", outputs, [1])
+        inputs = graph.op("Squeeze", outputs, [1])
         if projection:
-            inputs = graph("MatMul", inputs, projection[0].T)
-    return inputs, graph("Concat", *after, axis=0)
+            inputs = graph.op("MatMul", inputs, projection[0].T)
+    return inputs, graph.op("Concat", *after, axis=0)
 
 
 def _handover(network: Network) -> Tensor:
