@@ -8,6 +8,7 @@ from sayback.reply.starter.bank import load_bank
 from sayback.reply.starter.classifier import fit_classifier
 from sayback.reply.starter.features import features
 from sayback.reply.starter.situations import load_situation_model
+from sayback.text import cache
 from sayback.text.prepare import prepare
 
 BANK = load_bank()
@@ -93,7 +94,7 @@ class TestCache:
 
         def start(folder=tmp_path, digest="first"):
             monkeypatch.setattr(situations, "load_bank", lambda: dataclasses.replace(small, digest=digest))
-            monkeypatch.setattr(situations, "user_cache_path", lambda *_, **__: folder)
+            monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: folder)
             monkeypatch.setattr(situations, "_loaded", {})
             notes = []
             progress = situations.Progress()
@@ -109,10 +110,9 @@ class TestCache:
         assert start() == (reading, False)
         assert start(digest="second") == (reading, True)
 
-    @pytest.mark.parametrize("suffix", ["json", "safetensors"])
-    def test_a_damaged_file_is_replaced(self, start, tmp_path, suffix):
+    def test_a_damaged_file_is_replaced(self, start, tmp_path):
         reading, _ = start()
-        next(tmp_path.glob(f"*/*.{suffix}")).write_bytes(b"damaged")
+        next(tmp_path.glob("*.safetensors")).write_bytes(b"damaged")
         assert start() == (reading, True)
         assert start() == (reading, False)
 

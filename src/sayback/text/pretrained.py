@@ -1,18 +1,17 @@
 """Finds pretrained models, downloading each once. With the files at hand, it touches no network."""
 
 import os
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_cache_path
 from safetensors import SafetensorError
 
 from sayback.errors import SaybackError
 from sayback.progress import SILENT, Progress
+from sayback.text.cache import cache_file, write_atomically
 from sayback.text.encoder import Encoder
 from sayback.text.language_model import LanguageModel
 
@@ -109,7 +108,7 @@ def _reading(what: str, graph: Path, tokenizer: Path) -> Iterator[None]:
 def _graph_and_tokenizer(model: HubModel, progress: Progress) -> list[Path]:
     if "model.safetensors" not in model.megabytes:
         return find_files(model, list(model.megabytes), progress)
-    graph = user_cache_path("sayback", appauthor=False) / f"{model.name}-{model.revision[:8]}-int8.onnx"
+    graph = cache_file(f"{model.name}-{model.revision[:8]}-int8.onnx")
     if graph.exists():
         return [graph, *find_files(model, ["tokenizer.json"], progress)]
     checkpoint, config, tokenizer = find_files(model, list(model.megabytes), progress)
@@ -124,11 +123,7 @@ def _convert(model: HubModel, checkpoint: Path, config: Path, graph: Path) -> No
 
     build = llama_graph if model is LANGUAGE_MODEL else bert_graph
     try:
-        graph.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=graph.parent) as folder:
-            draft = Path(folder) / graph.name
-            draft.write_bytes(build(checkpoint, config))
-            draft.replace(graph)
+        write_atomically(graph, build(checkpoint, config))
     except OSError as error:
         raise SaybackError(
             f"Could not keep the converted model in {graph.parent}: {error.strerror}. "

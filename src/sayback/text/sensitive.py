@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from sayback.arrays import Bools, Floats
 from sayback.progress import SILENT, Progress
+from sayback.text.cache import cached_arrays
 from sayback.text.encoder import Encoder
-from sayback.text.fitted import cached_arrays
 from sayback.text.wordlists import read_lists
 
 _SHARPNESS = 2.0

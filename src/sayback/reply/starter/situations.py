@@ -1,24 +1,21 @@
 """Recognises which of the starter bank's situations a message is, and so which intents answer it."""
 
-import contextlib
-import hashlib
-import tempfile
+import json
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-from platformdirs import user_cache_path
-from safetensors import SafetensorError
+from numpy.typing import NDArray
 
-from sayback.arrays import Floats, load_part, save_part, unit
+from sayback.arrays import Floats, unit
 from sayback.progress import SILENT, Progress
 from sayback.reply.starter.bank import Bank, load_bank
 from sayback.reply.starter.classifier import Classifier, fit_classifier
+from sayback.text.cache import cached_arrays
 from sayback.text.encoder import Encoder
 from sayback.text.prepare import prepare
 
 _VERSION = 3  # Raise it when the features or the fitting change, to retire cached models.
-_PART = "situations"
 _RANK_DECAY = 0.7
 _SHOWN = 3
 _ENOUGH = 2  # This many fitting intents among those shown serve a situation in full.
@@ -71,23 +68,18 @@ def _kinship(bank: Bank) -> Floats:
     return traits @ traits.T
 
 
-_loaded: dict[Path, SituationModel] = {}
+_loaded: dict[str, SituationModel] = {}
 
 
 def load_situation_model(encoder: Encoder, progress: Progress = SILENT) -> SituationModel:
     """Fits the model on first use, which takes some seconds, and keeps it in the user's cache folder."""
     bank = load_bank()
-    key = hashlib.sha256(f"{_VERSION} {bank.digest} {encoder.name}".encode()).hexdigest()[:16]
-    folder = user_cache_path("sayback", appauthor=False) / f"starter-{key}"
-    if folder not in _loaded:
-        try:
-            classifier = _load(folder)
-        except (OSError, ValueError, SafetensorError):
-            classifier = _fit(bank, encoder, progress)
-            with contextlib.suppress(OSError):  # Without a writable cache, each process fits its own.
-                _save(classifier, folder)
-        _loaded[folder] = SituationModel(bank, classifier)
-    return _loaded[folder]
+    key = f"{_VERSION} {bank.digest} {encoder.name}"
+    if key not in _loaded:
+        arrays = cached_arrays("starter", key, lambda: _as_arrays(_fit(bank, encoder, progress)))
+        rows = {feature: row for row, feature in enumerate(json.loads(arrays["features"].tobytes()))}
+        _loaded[key] = SituationModel(bank, Classifier(rows, arrays["words"], arrays["vector"]))
+    return _loaded[key]
 
 
 def _fit(bank: Bank, encoder: Encoder, progress: Progress) -> Classifier:
@@ -100,17 +92,6 @@ def _fit(bank: Bank, encoder: Encoder, progress: Progress) -> Classifier:
         return fit_classifier(texts, vectors, labels, kinship=_kinship(bank))
 
 
-def _load(folder: Path) -> Classifier:
-    arrays, facts = load_part(folder, _PART)
-    rows = {feature: row for row, feature in enumerate(facts["features"])}
-    return Classifier(rows, arrays["words"], arrays["vector"])
-
-
-def _save(classifier: Classifier, folder: Path) -> None:
-    """Each file appears whole, and processes that race to write them write the same model."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as draft:
-        arrays = {"words": classifier.word_weights, "vector": classifier.vector_weights}
-        save_part(Path(draft), _PART, arrays, {"features": list(classifier.rows)})
-        for file in list(Path(draft).iterdir()):
-            file.replace(folder / file.name)
+def _as_arrays(classifier: Classifier) -> dict[str, NDArray[Any]]:
+    features = np.frombuffer(json.dumps(list(classifier.rows)).encode("ascii"), np.uint8)
+    return {"features": features, "words": classifier.word_weights, "vector": classifier.vector_weights}

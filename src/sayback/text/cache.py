@@ -1,4 +1,4 @@
-"""Keeps small models that are fitted on first use in the user's cache folder."""
+"""The user's cache folder, which keeps the models that are fitted or converted on first use."""
 
 import hashlib
 from collections.abc import Callable
@@ -14,22 +14,26 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 
+def cache_file(name: str) -> Path:
+    return user_cache_path("sayback", appauthor=False) / name
+
+
 def cached_arrays(name: str, key: str, fit: Callable[[], dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
     """What `fit` returns, computed once for each `key`: any text that changes whenever the result would.
 
     A damaged file is replaced. Where the folder cannot be written, every call fits afresh.
     """
     digest = hashlib.sha256(key.encode()).hexdigest()[:24]
-    path = user_cache_path("sayback", appauthor=False) / f"{name}-{digest}.safetensors"
+    path = cache_file(f"{name}-{digest}.safetensors")
     with suppress(OSError, SafetensorError):
         return load(path.read_bytes())
     arrays = {label: np.asarray(array, order="C") for label, array in fit().items()}
     with suppress(OSError):
-        _write_atomically(path, save(arrays))
+        write_atomically(path, save(arrays))
     return arrays
 
 
-def _write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{uuid4().hex}.tmp")
     try:

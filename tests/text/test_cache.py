@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from sayback.text import fitted
+from sayback.text import cache
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(fitted, "user_cache_path", lambda *names, **options: tmp_path / "cache")
+    monkeypatch.setattr(cache, "user_cache_path", lambda *names, **options: tmp_path / "cache")
     return tmp_path / "cache"
 
 
 def fetch(key, value):
-    return fitted.cached_arrays("toy", key, lambda: {"value": np.array([value])})["value"].item()
+    return cache.cached_arrays("toy", key, lambda: {"value": np.array([value])})["value"].item()
 
 
 def test_fits_once_for_each_key(folder):
