@@ -13,6 +13,8 @@ from sayback.text.manners import is_insulting, is_misspelt, is_over_familiar
 from sayback.text.profanity import is_profane
 from sayback.text.tokens import NAME
 
+# A phrase joins the set after this many answers, or after one if it only rewords a known reply.
+ANSWERS_TO_JOIN = 2
 _AUTHORS_TO_SHARE = 3
 _LANGUAGE_SHARE = 0.2
 _LANGUAGE_USES = 5
@@ -62,9 +64,8 @@ def stock_responses() -> tuple[Response, ...]:
 
 
 def is_reusable(phrase: str, habits: Habits, *, has_known_form: bool) -> bool:
-    """Said twice in answer to someone, or once if it is only another way to put a known reply."""
     answers = habits.of_phrase(phrase).where(Column.KIND, Kind.REPLY, Kind.OPENER)
-    return len(answers) >= (1 if has_known_form else 2)
+    return len(answers) >= (1 if has_known_form else ANSWERS_TO_JOIN)
 
 
 def with_usage(response: Response, habits: Habits) -> Response:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sayback.reply.habits import Column, Habits
-from sayback.reply.responses import Response, stock_responses, with_usage
+from sayback.reply.responses import ANSWERS_TO_JOIN, Response, stock_responses, with_usage
 from sayback.reply.review import Decisions
 from sayback.reply.starter.bank import load_bank
 from sayback.reply.wording import Kind
@@ -27,9 +27,10 @@ def build_responses(
     numbers, times = np.unique(answers[Column.PHRASE], return_counts=True)
     counts = Counter({habits.phrases[n]: count for n, count in zip(numbers, times.tolist(), strict=True)})
     stock = {response.phrase: response for response in stock_responses()}
-    frequent = [phrase for phrase, count in counts.most_common(_MOST_LEARNED) if count > 1]
+    frequent = [phrase for phrase, count in counts.most_common(_MOST_LEARNED) if count >= ANSWERS_TO_JOIN]
     known_forms = {canonical(phrase) for phrase in [*stock, *frequent]}
-    variants = [phrase for phrase, count in counts.items() if count == 1 and canonical(phrase) in known_forms]
+    rare = (phrase for phrase, count in counts.items() if count < ANSWERS_TO_JOIN)
+    variants = [phrase for phrase in rare if canonical(phrase) in known_forms]
     learned = [
         Response(phrase=phrase, text=phrase, form=canonical(phrase), intent=phrase)
         for phrase in [*frequent, *variants][:_MOST_LEARNED]
