@@ -1,4 +1,4 @@
-"""A learner's progress as one safetensors file, named after the job that it belongs to."""
+"""A trainer's progress as one safetensors file, named after the plan that it belongs to."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -8,21 +8,21 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from sayback.training.soc2seq.loop import Learner, State
+from sayback.training.soc2seq.loop import State, Trainer
 
 _PREFIX = "soc2seq-"
 
 
-def snapshot(learner: Learner) -> bytes:
-    state = learner.state
+def snapshot(trainer: Trainer) -> bytes:
+    state = trainer.state
     groups = {
         "state": {
             "step": torch.tensor(state.step),
             "losses": torch.tensor(state.losses, dtype=torch.float64),
         },
         "best": state.best,
-        "network": learner.network.state_dict(),
-        **{str(at): values for at, values in learner.optimizer.state_dict()["state"].items()},
+        "network": trainer.network.state_dict(),
+        **{str(at): values for at, values in trainer.optimizer.state_dict()["state"].items()},
     }
     # Copied one by one: cuDNN keeps an LSTM's weights in one buffer, which safetensors refuses.
     return safetensors.torch.save(
@@ -34,35 +34,35 @@ def snapshot(learner: Learner) -> bytes:
     )
 
 
-def restore(learner: Learner, saved: bytes) -> None:
+def restore(trainer: Trainer, saved: bytes) -> None:
     groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
     for key, value in safetensors.torch.load(saved).items():
         group, name = key.split("/")
         groups[group][name] = value
-    learner.state = State(int(groups["state"]["step"]), groups["state"]["losses"].tolist(), groups["best"])
-    learner.network.load_state_dict(groups["network"])
+    trainer.state = State(int(groups["state"]["step"]), groups["state"]["losses"].tolist(), groups["best"])
+    trainer.network.load_state_dict(groups["network"])
     moments = {int(group): values for group, values in groups.items() if group.isdigit()}
-    learner.optimizer.load_state_dict(learner.optimizer.state_dict() | {"state": moments})
+    trainer.optimizer.load_state_dict(trainer.optimizer.state_dict() | {"state": moments})
 
 
 class Checkpoints:
     """Keeps the newest checkpoint in a folder. One from other data or settings is removed unread."""
 
-    def __init__(self, folder: Path, learner: Learner) -> None:
-        self._learner = learner
-        self._path = folder / f"{_PREFIX}{learner.job.fingerprint()[:32]}.safetensors"
+    def __init__(self, folder: Path, trainer: Trainer) -> None:
+        self._trainer = trainer
+        self._path = folder / f"{_PREFIX}{trainer.plan.fingerprint()[:32]}.safetensors"
         folder.mkdir(parents=True, exist_ok=True)
         for stale in set(folder.glob(f"{_PREFIX}{'?' * 32}.*")) - {self._path}:
             stale.unlink()
 
     def resume(self) -> bool:
         try:
-            restore(self._learner, self._path.read_bytes())
+            restore(self._trainer, self._path.read_bytes())
         except (FileNotFoundError, SafetensorError):
             return False
         return True
 
     def save(self) -> None:
         partial = self._path.with_suffix(".partial")
-        partial.write_bytes(snapshot(self._learner))
+        partial.write_bytes(snapshot(self._trainer))
         partial.replace(self._path)

@@ -15,8 +15,8 @@ from sayback.arrays import Ints
 from sayback.errors import SaybackError
 from sayback.training.soc2seq.config import Config
 from sayback.training.soc2seq.examples import PADDING, Pairs, batches
-from sayback.training.soc2seq.job import Job
 from sayback.training.soc2seq.network import Network
+from sayback.training.soc2seq.plan import Plan
 
 _WALK_WINDOW = 5
 # People's vectors are about as long as a unit vector, so their products alone would make a flat softmax.
@@ -35,30 +35,30 @@ class State:
     best: dict[str, Tensor] = field(default_factory=dict)
 
 
-class Learner:
+class Trainer:
     """Every random choice depends on the seed and the step alone, so a run can resume at any step."""
 
-    def __init__(self, job: Job, *, rank: int = 0, ranks: int = 1) -> None:
-        self.job, self.config = job, job.config
+    def __init__(self, plan: Plan, *, rank: int = 0, ranks: int = 1) -> None:
+        self.plan, self.config = plan, plan.config
         self.rank, self.ranks = rank, ranks
         self.device = device()
         self.state = State()
-        torch.manual_seed(job.seed)
-        self.network = Network(job.config, job.lexicon, torch.from_numpy(job.people["graph"]))
-        self.network.personas.count_replies(torch.from_numpy(job.people["replies"]))
-        self.network.start_from_word_counts(torch.from_numpy(job.train["replies"]))
+        torch.manual_seed(plan.seed)
+        self.network = Network(plan.config, plan.lexicon, torch.from_numpy(plan.people["graph"]))
+        self.network.personas.count_replies(torch.from_numpy(plan.people["replies"]))
+        self.network.start_from_word_counts(torch.from_numpy(plan.train["replies"]))
         self.network.to(self.device)
         self._weights = [w for w in self.network.parameters() if w.requires_grad]
         # Every process must add up the same gradients, even one that gets no pair of a small batch.
         for weights in self._weights:
             weights.grad = torch.zeros_like(weights)
-        self.optimizer = _optimizer(self.network, job.config)
+        self.optimizer = _optimizer(self.network, plan.config)
 
     def run(self) -> Iterator[bool]:
         """Train on from `state`. Yields after each step, saying whether it ended with a check."""
         config, state = self.config, self.state
         passes = (
-            batches(self.job.train, config.batch_size, np.random.default_rng([self.job.seed, number]))
+            batches(self.plan.train, config.batch_size, np.random.default_rng([self.plan.seed, number]))
             for number in count()
         )
         for rows in islice((rows for one in passes for rows in one), state.step, config.steps):
@@ -66,10 +66,10 @@ class Learner:
                 break
             done = (state.step + 0.5) / config.steps
             rate = done / config.warm_up if done < config.warm_up else (1 - done) / (1 - config.warm_up)
-            self._learn(self.job.train, rows, rate, rate)
+            self._learn(self.plan.train, rows, rate, rate)
             is_check = state.step % math.ceil(config.steps / config.checks) == 0 or state.step == config.steps
-            if is_check and len(self.job.held_out["posts"]):
-                state.losses.append(self.mean_loss(self.job.held_out))
+            if is_check and len(self.plan.held_out["posts"]):
+                state.losses.append(self.mean_loss(self.plan.held_out))
                 if state.losses[-1] == min(state.losses):
                     state.best = {name: value.clone() for name, value in self.network.state_dict().items()}
             yield is_check
@@ -79,7 +79,7 @@ class Learner:
     def catch_up(self, pairs: Pairs) -> None:
         """One gentle pass, in this process alone. People learn faster in it, as many are new."""
         self.rank, self.ranks = 0, 1
-        found = batches(pairs, self.config.batch_size, np.random.default_rng(self.job.seed))
+        found = batches(pairs, self.config.batch_size, np.random.default_rng(self.plan.seed))
         for at, rows in enumerate(found):
             self._learn(pairs, rows, _CATCH_UP_RATE * (1 - at / len(found)), _CATCH_UP_PERSON_RATE)
 
@@ -96,7 +96,7 @@ class Learner:
 
     def _learn(self, pairs: Pairs, rows: Ints, rate: float, person_rate: float) -> None:
         config = self.config
-        random = np.random.default_rng([self.job.seed, self.state.step, self.rank, 1])
+        random = np.random.default_rng([self.plan.seed, self.state.step, self.rank, 1])
         torch.manual_seed(int(random.integers(2**63)))
         self.network.train()
         self.optimizer.zero_grad(set_to_none=False)
@@ -130,7 +130,7 @@ class Learner:
 
     def _social_loss(self, size: int, random: np.random.Generator) -> Tensor:
         """The paper's equation 4: tell who came soon after a person on a walk from who came on others."""
-        walks = self.job.people["walks"]
+        walks = self.plan.people["walks"]
         if not len(walks):
             return torch.zeros((), device=self.device)
         chosen = random.integers(len(walks), size=size)

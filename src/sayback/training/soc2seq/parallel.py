@@ -10,8 +10,8 @@ import torch
 from torch import distributed
 
 from sayback.training.soc2seq.checkpoints import restore, snapshot
-from sayback.training.soc2seq.job import Job
-from sayback.training.soc2seq.loop import Learner, device
+from sayback.training.soc2seq.loop import Trainer, device
+from sayback.training.soc2seq.plan import Plan
 
 # The others wait while the leader trains every other model.
 _PATIENCE = timedelta(days=7)
@@ -42,23 +42,23 @@ def team() -> Iterator[bool]:
             _share([])
         else:
             while parts := _share([]):
-                _help(Job.from_bytes(parts[1:]), parts[0])
+                _help(Plan.from_bytes(parts[1:]), parts[0])
             yield False
     finally:
         distributed.destroy_process_group()
 
 
-def enlist(learner: Learner) -> None:
-    """Start the rest of the team, if there is one, from where the leader's learner stands."""
+def enlist(trainer: Trainer) -> None:
+    """Start the rest of the team, if there is one, from where the leader's trainer stands."""
     if distributed.is_available() and distributed.is_initialized():
-        learner.ranks = distributed.get_world_size()
-        _share([snapshot(learner), *learner.job.to_bytes()])
+        trainer.ranks = distributed.get_world_size()
+        _share([snapshot(trainer), *trainer.plan.to_bytes()])
 
 
-def _help(job: Job, saved: bytes) -> None:
-    learner = Learner(job, rank=distributed.get_rank(), ranks=distributed.get_world_size())
-    restore(learner, saved)
-    deque(learner.run(), maxlen=0)
+def _help(plan: Plan, saved: bytes) -> None:
+    trainer = Trainer(plan, rank=distributed.get_rank(), ranks=distributed.get_world_size())
+    restore(trainer, saved)
+    deque(trainer.run(), maxlen=0)
 
 
 def _share(parts: list[bytes]) -> list[bytes]:

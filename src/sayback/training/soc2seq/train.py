@@ -18,9 +18,9 @@ from sayback.training.soc2seq.checkpoints import Checkpoints
 from sayback.training.soc2seq.config import Config
 from sayback.training.soc2seq.examples import Example, Pairs, build_lexicon, encode, usable
 from sayback.training.soc2seq.export import export_graphs
-from sayback.training.soc2seq.job import Job
-from sayback.training.soc2seq.loop import Learner
+from sayback.training.soc2seq.loop import Trainer
 from sayback.training.soc2seq.parallel import enlist
+from sayback.training.soc2seq.plan import Plan
 from sayback.training.threads import one_thread
 
 _CHECKED_PAIRS = 3_000
@@ -31,37 +31,37 @@ _PERSON_SIZE_WITHOUT_GRAPH = 64
 class Trained:
     """A network that has finished training, and can still learn from newer pairs."""
 
-    def __init__(self, learner: Learner, people: list[str]) -> None:
-        self._learner = learner
+    def __init__(self, trainer: Trainer, people: list[str]) -> None:
+        self._trainer = trainer
         self._people = people
-        self._replies = learner.job.people["replies"]
-        self.steps = learner.state.step
+        self._replies = trainer.plan.people["replies"]
+        self.steps = trainer.state.step
         # On held-out pairs, with every newcomer taken as unknown. None if there were none.
-        self.perplexity = math.exp(min(learner.state.losses)) if learner.state.losses else None
+        self.perplexity = math.exp(min(trainer.state.losses)) if trainer.state.losses else None
 
     def catch_up(self, examples: Sequence[Example]) -> None:
         """Make one short pass at a low rate, over the pairs that were held out."""
-        learner = self._learner
-        pairs = encode(usable(examples, learner.config), learner.job.lexicon, self._people, learner.config)
+        trainer = self._trainer
+        pairs = encode(usable(examples, trainer.config), trainer.plan.lexicon, self._people, trainer.config)
         self._replies = self._replies + _count_replies(pairs, self._people)
-        learner.network.personas.count_replies(torch.from_numpy(self._replies))
-        with one_thread(learner.config.is_small):
-            learner.catch_up(pairs)
+        trainer.network.personas.count_replies(torch.from_numpy(self._replies))
+        with one_thread(trainer.config.is_small):
+            trainer.catch_up(pairs)
 
     @torch.no_grad()
     def model(self) -> Soc2Seq:
-        network, job = self._learner.network, self._learner.job
+        network, plan = self._trainer.network, self._trainer.plan
         personas = network.personas
         # Those of whom nothing is known yet are left out, so that they are folded in when they appear.
         is_known = (personas.trust[:, 0] > 0) | personas.graph.any(dim=1)
         rows: list[int] = is_known.nonzero()[:, 0].tolist()
         tables = {
-            "people": personas.people(torch.tensor([0, *rows], device=self._learner.device)),
+            "people": personas.people(torch.tensor([0, *rows], device=self._trainer.device)),
             "graph": personas.graph[[0, *rows]],
             **{f"places{level}": table for level, table in enumerate(personas.places)},
         }
         return Soc2Seq(
-            job.lexicon,
+            plan.lexicon,
             [self._people[row - 1] for row in rows],
             {name: table.detach().cpu().numpy().copy() for name, table in tables.items()},
             export_graphs(network),
@@ -96,24 +96,24 @@ def train_soc2seq(
         "replies": _count_replies(pairs, names),
         "walks": _walks(names, graphs, config, seed),
     }
-    learner = Learner(Job(config, seed, lexicon, pairs, checked, known))
+    trainer = Trainer(Plan(config, seed, lexicon, pairs, checked, known))
     with one_thread(config.is_small):
-        _run(learner, Checkpoints(checkpoints, learner) if checkpoints else None, progress)
-    return Trained(learner, names)
+        _run(trainer, Checkpoints(checkpoints, trainer) if checkpoints else None, progress)
+    return Trained(trainer, names)
 
 
-def _run(learner: Learner, checkpoints: Checkpoints | None, progress: Progress) -> None:
-    steps = learner.config.steps
+def _run(trainer: Trainer, checkpoints: Checkpoints | None, progress: Progress) -> None:
+    steps = trainer.config.steps
     if checkpoints and checkpoints.resume():
-        progress.note(f"Soc2Seq carries on from its checkpoint at step {learner.state.step} of {steps}.")
-    enlist(learner)
-    with progress.step("Training Soc2Seq", steps - learner.state.step) as advance:
-        for is_check in learner.run():
+        progress.note(f"Soc2Seq carries on from its checkpoint at step {trainer.state.step} of {steps}.")
+    enlist(trainer)
+    with progress.step("Training Soc2Seq", steps - trainer.state.step) as advance:
+        for is_check in trainer.run():
             if is_check and checkpoints:
                 checkpoints.save()
             advance(1)
-    if learner.state.step < steps:
-        progress.note(f"Soc2Seq stopped at step {learner.state.step} of {steps}: it had stopped improving.")
+    if trainer.state.step < steps:
+        progress.note(f"Soc2Seq stopped at step {trainer.state.step} of {steps}: it had stopped improving.")
 
 
 def _names(examples: Sequence[Example], people: PeopleVectors, config: Config) -> list[str]:

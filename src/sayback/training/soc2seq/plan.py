@@ -14,7 +14,7 @@ from sayback.training.soc2seq.examples import Pairs
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Plan:
     """`people` has a row for each person in "graph" (vectors) and "replies" (counts), and "walks" of rows."""
 
     config: Config
