@@ -15,7 +15,7 @@ from sayback.complete.prior import Prior
 from sayback.complete.screen import said
 from sayback.complete.tuning import Tuning
 from sayback.complete.vocabulary import EDGE_ID
-from sayback.complete.words import Head, is_offerable, key_of, located
+from sayback.complete.words import Head, is_offerable, key_of, located, split
 from sayback.events import History
 from sayback.privacy import Privacy
 from sayback.progress import SILENT, Progress
@@ -39,6 +39,7 @@ _MOST_HELD_OUT = 20_000
 _GATE_SHARE = 0.7
 _GATE_MESSAGES, _PHRASE_MESSAGES, _PRIOR_MESSAGES = 2_500, 800, 120
 _WORDS_PER_MESSAGE = 25
+_MOST_CHARACTERS = 1_000
 _RIVALS = 200
 
 
@@ -130,7 +131,7 @@ def scene_of(exchange: Exchange) -> Scene:
 
 
 def targets_of(draft: Draft, exchange: Exchange) -> list[Target]:
-    text = said(exchange)[:1_000]
+    text = said(exchange)[:_MOST_CHARACTERS]
     found = located(text)
     spellings = [spelling for _, spelling in found]
     words = [EDGE_ID, *draft.screen.number(spellings)]
@@ -142,7 +143,7 @@ def targets_of(draft: Draft, exchange: Exchange) -> list[Target]:
 
 
 def _gate_cases(draft: Draft, exchange: Exchange) -> Iterator[GateCase]:
-    spellings = [spelling for _, spelling in located(said(exchange)[:1_000])]
+    spellings = split(said(exchange)[:_MOST_CHARACTERS])
     words = [EDGE_ID, *draft.screen.number(spellings), EDGE_ID] if spellings else []
     for at in range(1, min(len(words), _WORDS_PER_MESSAGE)):
         evidence = draft.evidence(words[:at])
