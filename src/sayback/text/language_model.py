@@ -19,6 +19,7 @@ class LanguageModel:
     """`groups` gives each token a number, which it shares with the tokens that differ only in case."""
 
     def __init__(self, graph: Path, tokenizer: Path) -> None:
+        onnxruntime.disable_telemetry_events()  # It may be loaded before any encoder.
         options = onnxruntime.SessionOptions()
         asked = os.environ.get("OMP_NUM_THREADS", "")
         options.intra_op_num_threads = min(
