@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 from store.samples import at, logged, message
 
 from sayback.events import Channel, Edit, Erasure, Feedback, Review, Shown
+from sayback.store import Store
 from sayback.store.quotations import Originals
 
 EVE = Erasure(user="eve")
@@ -33,6 +36,8 @@ def cut(text, channel="c", minute=1):
         ),
         ("look\n>>> yes my snugglewump\nok", "c", "look\n>>> […]\n[…]"),
         ("she said “yes my snugglewump” to me", "other", "she said “[…]” to me"),
+        ('a 5" disk, and "yes my snugglewump"', "c", 'a 5" disk, and "[…]"'),
+        ("```\ncode\n```\n> ok\n```\n> ok", "c", "```\ncode\n```\n> […]\n```\n> […]"),
         (f"FYI from Eve: {LONG.lower()} Odd.", "other", "FYI from Eve: […]. Odd."),
         ("> 春天关闭办公室\n为什么", "c", "> […]\n为什么"),
     ],
@@ -50,6 +55,9 @@ def test_quotations_are_cut(text, channel, left):
         ("> ok\nfine", "other"),
         ("> an older remark by somebody else\nagreed", "c"),
         ("I hear that we close the Zorblatt office in spring", "c"),
+        ('is it "spring" yes my snugglewump "summer"?', "c"),
+        ('try `print("yes my snugglewump")`', "c"),
+        ("my session:\n```\n>>> yes my snugglewump\n> ok\n```\nok", "c"),
         ("> we could move everyone to the second floor if the lease allows", "c"),
     ],
 )
@@ -115,3 +123,66 @@ def test_reviews_lose_only_what_they_took_from_the_erased(store):
         Review(action="save", reply="On its way", examples=("any news?",)),
     ]
     assert store.feedback() == [tap]
+
+
+def texts_left(store, path, records, erasure=EVE):
+    """The same whether it is erased from the store or kept out of an import."""
+    records = [replace(each, id=str(n)) for n, each in enumerate(records)]
+    store.add(records)
+    store.forget(erasure)
+    with Store(path.with_name("other.db")) as other:
+        other.forget(erasure)
+        other.import_records(records, source="export")
+        assert list(other.messages()) == list(store.messages())
+    return [each.subject or each.text for each in store.messages()]
+
+
+def by(author, text, channel="c", **fields):
+    return message(text=text, author=author, channel=channel, **fields)
+
+
+@pytest.mark.parametrize("is_timed", [True, False])
+@pytest.mark.parametrize(
+    "records",
+    [
+        [by("bob", LONG), by("eve", LONG), by("bob", LONG), by("cy", f"> {LONG}\nnoted", "other")],
+        [by("eve", LONG), *(by("bob", f"Hello. {LONG}", ticket) for ticket in "xyz")],
+        [by("eve", "it works for me", "other"), by("bob", "it works for me"), by("cy", "> it works for me")],
+        [by("bob", "yes"), by("eve", "yes"), by("cy", "> yes\ngood")],
+        [by("cy", "> so they say"), by("eve", "so they say")],
+        [by(author, "hm", subject="Printer on fire") for author in ("bob", "eve", "bob")],
+    ],
+    ids=["said before", "a template", "quotes another", "one word", "quoted before", "a ticket's subject"],
+)
+def test_words_that_others_also_wrote_stay(store, path, records, is_timed):
+    records = [replace(each, time=at(n) if is_timed else None) for n, each in enumerate(records)]
+    theirs = [each.subject or each.text for each in records if each.author != "eve"]
+    assert texts_left(store, path, records) == theirs
+
+
+def test_forgetting_a_channel_leaves_what_its_author_posted_elsewhere(store, path):
+    records = [by("bob", LONG, "wrong"), by("bob", f"Again: {LONG}")]
+    assert texts_left(store, path, records, Erasure(channel="wrong")) == [f"Again: {LONG}"]
+
+
+def test_copies_do_not_vouch_for_one_another(store, path):
+    copies = [by("bob", LONG), by("cy", LONG), by("di", LONG), by("bob", f"> {LONG}")]
+    records = [by("bob", "I am moving", "other"), by("eve", "I am moving"), by("eve", LONG), *copies]
+    records += [by("bob", 'so "I am moving" is news'), by("cy", "> I am moving")]
+    assert texts_left(store, path, records)[1:] == [*["[…]."] * 3, "> […]", 'so "[…]" is news', "> […]"]
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("my papers", "R: my papers"),
+        ("my papers", "Re[2]: my papers"),
+        ("my papers", "Ref: my papers"),
+        ("my papers", "回复：my papers"),
+        ("Help: my papers", "Re: Help: my papers"),
+    ],
+)
+def test_a_subject_is_known_under_any_prefix(first, later):
+    originals = Originals()
+    originals.add(message(subject=first), 0)
+    assert originals.cut_from(message(subject=later, reply_to="1"), 1).subject == "[…]"

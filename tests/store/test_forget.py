@@ -123,3 +123,25 @@ def test_forget_says_so_when_a_reader_pins_the_old_text(store, path):
     export.close()
     store.purge()
     assert not on_disk(path, "pinned-words")
+
+
+@pytest.mark.parametrize("is_timed", [True, False])
+@pytest.mark.parametrize("is_forgotten_first", [True, False])
+def test_the_answer_to_a_forgotten_persons_request_for_a_secret_is_not_learned(
+    store, write, is_forgotten_first, is_timed
+):
+    said = [
+        message("a", author="bob"),
+        message("ask", "what's the wifi password?", author="eve"),
+        *(message(id_, author="bob") for id_ in "bcde"),
+        message("f", "purple otter", author="bob", reply_to="ask"),
+        message("g", "purple otter", author="bob", thread="ask"),
+        message("h", author="bob", channel="other"),
+    ]
+    said = [replace(each, time=at(n) if is_timed else None) for n, each in enumerate(said)]
+    if is_forgotten_first:
+        store.forget(EVE)
+    assert write(*said).erased == is_forgotten_first
+    store.forget(EVE)
+    assert write(*said) == Changes(unchanged=8, erased=1)
+    assert ids(each for each in store.messages() if each.learn) == "aeh"

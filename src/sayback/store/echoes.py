@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from sayback.events import Channel, Feedback, Review, Shown
 from sayback.message import Message
 from sayback.store import queries, supplies
 from sayback.store.live import SET_MESSAGE, SET_RECORD, Writer
 from sayback.store.queries import IS_LIVE
-from sayback.store.quotations import CUT, Originals
+from sayback.store.quotations import CUT, Originals, Placed, Shared, place
 from sayback.store.rows import KINDS, batches, decode, encode, message_row
 from sayback.store.tables import log, messages
 from sayback.text.tokens import NAME, words
@@ -26,19 +26,18 @@ class Suspects(NamedTuple):
 
     position: int
     seqs: list[int]
+    shared: Shared
 
 
 def find_quotations(connection: Connection, going: Going) -> Suspects:
-    """This reads every later message, so it is done before the write lock is taken."""
-    originals = _originals(connection, going)
-    earliest = connection.scalar(select(func.min(messages.c.at)).where(going, IS_LIVE))
-    later = _read(connection, _staying(going) & (messages.c.at >= earliest)) if originals else ()
-    seqs = [seq for seq, at, message in later if originals.cut_from(message, at) is not message]
-    return Suspects(queries.position(connection), seqs)
+    """This reads every message, so it is done before the write lock is taken."""
+    originals = _originals(connection, going, Shared())
+    seqs = originals.weigh(lambda: _read(connection, _staying(going))) if originals else []
+    return Suspects(queries.position(connection), seqs, originals.shared)
 
 
 def cut_quotations(connection: Connection, going: Going, suspects: Suspects) -> None:
-    if not (originals := _originals(connection, going)):
+    if not (originals := _originals(connection, going, suspects.shared)):
         return
     newer = connection.scalars(select(log.c.ref).where(log.c.position > suspects.position)).all()
     changed = []
@@ -47,7 +46,7 @@ def cut_quotations(connection: Connection, going: Going, suspects: Suspects) -> 
             select(messages).where(messages.c.seq.in_(page), _staying(going))
         ).all():
             message = decode(Message, row.body)
-            if (cut := originals.cut_from(message, row.at)) is not message:
+            if (cut := originals.cut_from(message, place(message, row.at, row.seq))) is not message:
                 kept = message_row(cut, at=row.at, stamps=row.stamps)
                 connection.execute(SET_MESSAGE, {"target": row.seq, **kept._asdict()})
                 changed.append((row.seq, "edit"))
@@ -136,8 +135,8 @@ def _readings(message: Message) -> set[tuple[str, ...]]:
     return {tuple(words(message.text)), tuple(words(prepare_turn(message)))} - {()}
 
 
-def _originals(connection: Connection, going: Going) -> Originals:
-    originals = Originals()
+def _originals(connection: Connection, going: Going, shared: Shared) -> Originals:
+    originals = Originals(shared)
     for _, at, message in _read(connection, going):
         originals.add(message, at)
     return originals
@@ -147,8 +146,9 @@ def _staying(going: Going) -> Going:
     return going.is_not(True) & IS_LIVE
 
 
-def _read(connection: Connection, which: Going) -> Iterator[tuple[int, int, Message]]:
+def _read(connection: Connection, which: Going) -> Iterator[Placed]:
     query = select(messages.c.at, messages.c.body).where(which, IS_LIVE)
     for page in queries.pages(connection, query, messages.c.seq):
         for at, body, seq in page:
-            yield seq, at, decode(Message, body)
+            message = decode(Message, body)
+            yield seq, place(message, at, seq), message

@@ -25,6 +25,7 @@ from sayback.store.merge import (
 )
 from sayback.store.rows import (
     COUNTABLE,
+    ERASED,
     KINDS,
     TYPES,
     MessageRow,
@@ -75,13 +76,15 @@ class Writer:
                     activity.append(row._replace(body=body))
             elif (copy := forgotten.screen_message(row)) is None:
                 counts["erased"] += 1
+                if forgotten.screen_message(row.emptied(ERASED)) and (trace := answers.trace_of(row)):
+                    copies.setdefault((row.channel, row.id), trace)
             elif (key := (copy.channel, copy.id)) in copies:
                 copies[key] = merge_messages(copies[key], copy)
                 counts["unchanged"] += 1
             else:
                 copies[key] = copy
         self.profiles(profiles.items())
-        self._messages(list(copies.values()), counts)
+        self._messages(list(copies.values()), counts, has_traces=bool(forgotten.people))
         for record in activity:
             if self.activity(record) and record.kind == KINDS[Interaction]:
                 counts["interactions"] += 1
@@ -145,19 +148,21 @@ class Writer:
         for page in batches(changes):
             self._connection.execute(_LOG, [self._entry(kind, ref) for ref, kind in page])
 
-    def _messages(self, copies: list[MessageRow], counts: Counter[str]) -> None:
+    def _messages(self, copies: list[MessageRow], counts: Counter[str], *, has_traces: bool) -> None:
         if any(copy.at is None for copy in copies):
             latest = queries.latest_time(self._connection)
             copies = [copy._replace(at=latest) if copy.at is None else copy for copy in copies]
         for copy in copies:
-            counts[self._message(copy)] += 1
+            if copy.state != ERASED:
+                counts[self._message(copy, has_traces=has_traces)] += 1
+            elif queries.stored_row(self._connection, copy.channel, copy.id) is None:
+                self._insert(copy, LOGGED["deleted"])
 
-    def _message(self, copy: MessageRow) -> str:
+    def _message(self, copy: MessageRow, *, has_traces: bool) -> str:
         found = queries.stored_row(self._connection, copy.channel, copy.id)
         if found is None:
             result = outcome(None, copy)
-            place = {"seq": self._log(LOGGED[result]), "arrived": micros(datetime.now(UTC))}
-            self._connection.execute(_ADD_MESSAGE, place | copy._asdict())
+            self._insert(answers.shielded(self._connection, copy) if has_traces else copy, LOGGED[result])
             return result
         seq, held = found
         merged = merge_messages(held, copy)
@@ -170,6 +175,10 @@ class Writer:
         if result in LOGGED:
             self._log(LOGGED[result], seq)
         return result
+
+    def _insert(self, row: MessageRow, kind: str) -> None:
+        place = {"seq": self._log(kind), "arrived": micros(datetime.now(UTC))}
+        self._connection.execute(_ADD_MESSAGE, place | row._asdict())
 
     def _log(self, kind: str, ref: int | None = None) -> int:
         """Log a change to the row `ref`, or else a new row, whose `seq` this returns."""

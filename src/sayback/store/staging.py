@@ -1,6 +1,6 @@
 """An import's waiting room: temporary tables, which vanish with their connection or process."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from typing import Any
 
@@ -22,15 +22,16 @@ from sqlalchemy import (
     update,
 )
 
-from sayback.events import Channel
+from sayback.events import Alias, Channel
 from sayback.message import Message
+from sayback.store import answers
 from sayback.store.database import analyse, insert_many
 from sayback.store.echoes import without_subject
 from sayback.store.forgotten import Forgotten
 from sayback.store.keys import AnyText, Indexed, same
 from sayback.store.merge import merge_messages, outcome
 from sayback.store.queries import pages, row_columns
-from sayback.store.quotations import Originals
+from sayback.store.quotations import Originals, Placed, place
 from sayback.store.rows import (
     EARLIEST,
     KINDS,
@@ -41,8 +42,10 @@ from sayback.store.rows import (
     decode,
     encode,
     message_row,
+    parse,
 )
 from sayback.store.tables import Serial, log, message_columns, messages
+from sayback.text.bare_secrets import follows_request
 
 _WIDTH = len(MessageRow._fields)
 _temporary = MetaData()
@@ -104,21 +107,24 @@ def stage(connection: Connection, rows: Iterable[MessageRow | RecordRow]) -> tup
 
 def screen(connection: Connection, forgotten: Forgotten) -> int:
     """Take out whatever has been forgotten, and quotations of it, and count the messages refused."""
-    refused, originals = 0, Originals()
+    refused, originals, requests = 0, Originals(), []
     every_message = select(*row_columns(staged_messages))
     for page in pages(connection, every_message, staged_messages.c.arrival):
         rows = {row[-1]: MessageRow._make(row[:-1]) for row in page}
         kept = {at: forgotten.screen_message(row) for at, row in rows.items()}
         changed = {at: row._asdict() for at, row in kept.items() if row and row != rows[at]}
         dropped = [at for at, row in kept.items() if row is None]
-        for row in map(rows.__getitem__, dropped):
-            if row.body:
-                originals.add(decode(Message, row.body), row.at or EARLIEST)
+        for arrival, at, message in _placed((arrival, rows[arrival]) for arrival in dropped):
+            originals.add(message, at)
+            if follows_request([message]):
+                requests.append((message, _at(rows[arrival]), arrival))
         _rewrite(connection, staged_messages, changed, dropped)
         refused += len(dropped)
-    for page in pages(connection, every_message, staged_messages.c.arrival) if originals else ():
-        cut = ((row[-1], _without_quotations(MessageRow._make(row[:-1]), originals)) for row in page)
-        _rewrite(connection, staged_messages, {at: row._asdict() for at, row in cut if row}, [])
+    order = func.coalesce(staged_messages.c.at, EARLIEST), staged_messages.c.arrival
+    for request, at, arrival in requests:
+        answers.unlearn_after(connection, request, (at, arrival), order)
+    if originals:
+        _cut_quotations(connection, originals)
     for page in pages(connection, select(staged_records), staged_records.c.arrival):
         bodies = [(row, _screened(row.kind, row.body, forgotten, originals)) for row in page]
         changed = {row.arrival: {"body": body} for row, body in bodies if body and body != row.body}
@@ -126,16 +132,36 @@ def screen(connection: Connection, forgotten: Forgotten) -> int:
     return refused
 
 
-def _without_quotations(row: MessageRow, originals: Originals) -> MessageRow | None:
-    """None if it has none."""
-    if row.body is None:
-        return None
-    message = decode(Message, row.body)
-    cut = originals.cut_from(message, -EARLIEST if row.at is None else row.at)
-    return None if cut is message else message_row(cut, at=row.at, stamps=row.stamps)
+def _cut_quotations(connection: Connection, originals: Originals) -> None:
+    def rows(*which: ColumnElement[bool]) -> Iterator[tuple[int, MessageRow]]:
+        query = select(*row_columns(staged_messages)).where(*which)
+        for page in pages(connection, query, staged_messages.c.arrival):
+            yield from ((row[-1], MessageRow._make(row[:-1])) for row in page)
+
+    for suspects in batches(originals.weigh(lambda: _placed(rows()))):
+        held = dict(rows(staged_messages.c.arrival.in_(suspects)))
+        changed = {}
+        for arrival, at, message in _placed(held.items()):
+            row = held[arrival]
+            changed[arrival] = message_row(originals.cut_from(message, at), at=row.at, stamps=row.stamps)
+        _rewrite(connection, staged_messages, {at: row._asdict() for at, row in changed.items()}, [])
+
+
+def _placed(rows: Iterable[tuple[int, MessageRow]]) -> Iterator[Placed]:
+    for arrival, row in rows:
+        if row.body:
+            message = decode(Message, row.body)
+            yield arrival, place(message, _at(row), arrival), message
+
+
+def _at(row: MessageRow) -> int:
+    return EARLIEST if row.at is None else row.at
 
 
 def _screened(kind: str, body: str, forgotten: Forgotten, originals: Originals) -> str | None:
+    # An import only infers its aliases, and one that joined a forgotten id would erase the other for good.
+    if kind == KINDS[Alias] and not forgotten.people.isdisjoint(parse(body).values()):
+        return None
     kept = forgotten.screen_record(kind, body)
     if kept and originals and kind == KINDS[Channel]:
         return encode(without_subject(decode(Channel, kept), originals))
