@@ -78,14 +78,23 @@ def test_undone_text_leaves_the_files(store, path):
     assert not any(on_disk(path, text) for text in ("undone-words", "Evelyn", "wrong.zip"))
 
 
+def test_a_message_kept_by_a_bare_reaction_keeps_its_author_and_readers(store):
+    note = message(author="eve", time=at(0), audience=("eve", "bob"), public=False)
+    store.import_records([note], source="export")
+    store.add([message(likes=("bob",))])
+    store.undo_import(1)
+    assert list(store.messages()) == [replace(note, likes=("bob",))]
+    assert store.forget(Erasure(user="eve")) == 1
+
+
 def random_export(rng, number):
     def some(**fields):
         return {name: value for name, value in fields.items() if rng.random() < 0.4}
 
     for id_ in rng.sample(range(12), 6):
         people = tuple(rng.sample("abc", 2))
-        fields = some(author="a", likes=people[:1], reactions={"x": people}, public=rng.random() < 0.7)
-        yield message(str(id_), time=at(id_), **fields)
+        fields = some(likes=people[:1], reactions={"x": people}, public=rng.random() < 0.7)
+        yield message(str(id_), author="a", time=at(id_), **fields)
     yield Channel(channel="c", as_of=at(number), **some(name=str(number), public=True, members=("a",)))
     yield Person(person=rng.choice("yz"), as_of=at(number), **some(name=str(number), guest=True))
     yield Interaction(kind="view", user="y", target="z", time=at(rng.randrange(3)))
@@ -97,6 +106,7 @@ def facts(store):
     messages = [
         replace(
             each,
+            public=bool(each.public),
             likes=sorted(each.likes),
             reactions={emoji: sorted(who) for emoji, who in each.reactions.items()},
         )

@@ -136,7 +136,8 @@ def _revise_shared(connection: Connection, number: int) -> set[str]:
 def _revise_message(connection: Connection, row: Row[Any], rest: list[Copy | None]) -> bool:
     if not (given := _if_all_differ(rest)):
         return False
-    held = decode(Message, row.body)
+    others = supplies.as_row(reduce(supplies.combine_messages, given), row.at)
+    held, stated = decode(Message, row.body), parse(others.body)
     kept = Message(
         channel=held.channel,
         id=held.id,
@@ -145,8 +146,12 @@ def _revise_message(connection: Connection, row: Row[Any], rest: list[Copy | Non
         channel_name=held.channel_name,
         edited=held.edited,
         learn=held.learn,
+        # A bare edit or reaction must not free the text from its author, its age or its few readers.
+        author=None if "author" in stated else held.author,
+        time=None if "time" in stated else held.time,
+        audience=None if "audience" in stated else held.audience,
+        public=False if held.public is False and "public" not in stated else None,
     )
-    others = supplies.as_row(reduce(supplies.combine_messages, given), row.at)
     merged = merge_messages(others, message_row(kept, at=row.at))
     connection.execute(SET_MESSAGE, {"target": row.seq, **merged._asdict()})
     return bool(merged.body != row.body)
