@@ -14,6 +14,7 @@ from sayback.events import (
     Interaction,
     Person,
     Placement,
+    Recount,
     Review,
     Shown,
 )
@@ -89,12 +90,40 @@ def test_forgetting_covers_every_alias_even_a_later_one(store, write):
     messages = [message(author, author=author) for author in "pabz"]
     write(*messages, Alias("a", "p"))
     assert store.forget(Erasure(user="a")) == 2
-    write(Alias("b", "p"))
+    store.add([Alias("b", "p")])
     assert write(*messages, message("new", author="b")) == Changes(unchanged=1, erased=4)
     assert ids(store.messages()) == "z"
     assert store.erased_participants() == {"c": {"p"}}
     with pytest.raises(SaybackError, match="forgotten"):
         store.split_alias("b")
+
+
+@pytest.mark.parametrize("alias", [Alias("old", "me"), Alias("me", "old")])
+def test_an_import_never_erases_by_joining_a_forgotten_id(store, alias):
+    store.add([message("1", author="me"), message("2", author="old")])
+    store.forget(Erasure(user="old"))
+    store.import_records([message("2", author="old"), alias], source="export")
+    assert (ids(store.messages()), store.lens().groups) == ("1", {})
+
+
+def test_opting_out_withholds_reactions_and_taps(store):
+    liked = message(author="bob", likes=("p", "cy"), reactions={"👍": ("p",), "🎉": ("a", "cy")})
+    tap = Feedback(shown=(Shown(text="ok"),), tapped=0, user="p", time=at(0))
+    store.add([Alias("a", "p"), liked, tap])
+    since = store.position()
+    store.set_learning("p", False)
+    left = [replace(liked, likes=("cy",), reactions={"🎉": ("cy",)}), replace(tap, user=None)]
+    assert held(store) == left and store.last_erasure() > since
+    events = [each for _, each in store.events(since, limit=9, since=since)]
+    assert events[-3:] == [Recount(people=("p",)), Edit(left[0]), left[1]]
+    store.set_learning("p", True)
+    assert held(store) == [replace(liked, reactions={"👍": ("p",), "🎉": ("p", "cy")}), tap]
+
+
+def test_opting_out_with_nothing_to_withhold_needs_no_rebuild(store):
+    store.add([Person(person="p"), message(author="bob", to=("p",))])
+    store.set_learning("p", False)
+    assert store.last_erasure() == store.last_regrouping() == 0
 
 
 def test_opting_out_withholds_old_and_new_messages_and_loses_nothing(store, write):

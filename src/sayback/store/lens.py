@@ -51,8 +51,10 @@ class Lens:
         shown: Any = record
         if isinstance(shown, Edit):
             shown = Edit(self.show(shown.message))
-        elif isinstance(shown, Message) and shown.author in self.unlearned:
-            shown = replace(shown, learn=False)
+        elif isinstance(shown, Message) and not self.unlearned.isdisjoint(contributors_to(shown)):
+            shown = self._withheld(shown)
+        elif isinstance(shown, Feedback) and shown.user in self.unlearned:
+            shown = replace(shown, user=None)  # It counts in the tap rates, but is nobody's habit.
         if any(self.person(id_) != id_ for id_ in people_in(shown)):
             shown = replace(shown, **self._renamed(shown))
         result: T = shown
@@ -67,6 +69,19 @@ class Lens:
             self._merged(person, profiles) if person in self.groups else profiles[0]
             for person, profiles in by_person.items()
         ]
+
+    def _withheld(self, message: Message) -> Message:
+        def others(ids: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(id_ for id_ in ids if id_ not in self.unlearned)
+
+        return replace(
+            message,
+            learn=message.learn and message.author not in self.unlearned,
+            likes=others(message.likes),
+            reactions={
+                emoji: others(ids) for emoji, ids in message.reactions.items() if others(ids) or not ids
+            },
+        )
 
     def _merged(self, person: str, profiles: list[Person]) -> Person:
         profiles = sorted(profiles, key=lambda each: self.groups[person].index(each.person))
@@ -93,13 +108,18 @@ class Lens:
         return fields
 
 
+def contributors_to(message: Message) -> list[str]:
+    """Its author, and those who liked it or reacted to it."""
+    reactors = (id_ for ids in message.reactions.values() for id_ in ids)
+    return [*filter(None, [message.author]), *message.likes, *reactors]
+
+
 def people_in(record: object) -> list[str]:
     """Every id that a record names, leaving aside whom a `Person` describes."""
     found: Iterable[str | None] = ()
     match record:
         case Message():
-            reactors = (id_ for ids in record.reactions.values() for id_ in ids)
-            found = record.author, *record.to, *(record.audience or ()), *record.likes, *reactors
+            found = *contributors_to(record), *record.to, *(record.audience or ())
         case Turn():
             found = (record.author,)
         case Channel():

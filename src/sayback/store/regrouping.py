@@ -1,6 +1,6 @@
 """Joining and splitting ids, and opting out: what followers must learn again when the lens changes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import Connection, select, update
@@ -10,10 +10,10 @@ from sayback.events import Alias, Channel, Erasure, Feedback, OptOut, Person, Re
 from sayback.message import Message
 from sayback.store import erasing, participants, queries
 from sayback.store.keys import among
-from sayback.store.lens import Lens, people_in
+from sayback.store.lens import Lens, contributors_to, people_in
 from sayback.store.live import SET_RECORD, Writer
 from sayback.store.marks import Mark
-from sayback.store.queries import IS_LIVE, mentions
+from sayback.store.queries import mentions
 from sayback.store.rows import KINDS, TYPES, batches, decode, record_row
 from sayback.store.tables import messages, records
 
@@ -64,20 +64,20 @@ def _restate(connection: Connection, before: Lens, after: Lens, start: int) -> N
     grouped = {id_ for lens in (before, after) for ids in lens.groups.values() for id_ in ids}
     stale = {before.person(id_) for id_ in grouped if before.person(id_) != after.person(id_)}
     ids = {id_ for person in stale for id_ in before.ids_of(person)}
-    entries, channels = _naming(connection, ids, start)
+    entries, channels = _naming(connection, ids, start, people_in)
     channels |= {channel for channel, people in participants.by_channel(connection).items() if people & ids}
     for page in batches(sorted(channels)):
         # Whom a private message was written to depends on who else is in its channel.
         private = among(messages.c.channel, page) & ~messages.c.body.contains('"public":true')
         found = connection.scalars(select(messages.c.seq).where(private, messages.c.seq <= start))
         entries |= dict.fromkeys(found, "edit")
-    toggled = select(messages.c.seq, messages.c.author).where(
-        messages.c.author.in_(before.unlearned ^ after.unlearned), IS_LIVE, messages.c.seq <= start
-    )
+    toggled = {each for id_ in before.unlearned ^ after.unlearned for each in before.ids_of(id_)}
+    theirs, _ = _naming(connection, toggled, start, contributors_to)
     is_withheld = False
-    for seq, author in connection.execute(toggled) if before.unlearned != after.unlearned else ():
-        entries[seq] = "edit"
-        is_withheld |= author in after.unlearned
+    if not {"edit", KINDS[Feedback]}.isdisjoint(theirs.values()):
+        entries |= theirs
+        stale |= set(before.people(toggled))
+        is_withheld = bool(after.unlearned - before.unlearned)
 
     writer = Writer(connection)
     position = writer.announce(Recount(people=tuple(sorted(stale)), channels=tuple(sorted(channels))))
@@ -90,7 +90,9 @@ def _restate(connection: Connection, before: Lens, after: Lens, start: int) -> N
         Mark.ERASURE.raise_to(connection, position)
 
 
-def _naming(connection: Connection, ids: Collection[str], start: int) -> tuple[dict[int, str], set[str]]:
+def _naming(
+    connection: Connection, ids: Collection[str], start: int, named_by: Callable[[Message], list[str]]
+) -> tuple[dict[int, str], set[str]]:
     """The kind of log entry for each row that names one of the ids, and the channels that they are in."""
     entries: dict[int, str] = {}
     channels: set[str] = set()
@@ -100,7 +102,7 @@ def _naming(connection: Connection, ids: Collection[str], start: int) -> tuple[d
         )
         for seq, body in connection.execute(found):
             message = decode(Message, body)
-            if any(id_ in ids for id_ in people_in(message)):
+            if any(id_ in ids for id_ in named_by(message)):
                 entries[seq] = "edit"
                 channels.add(message.channel)
         for row in connection.execute(
