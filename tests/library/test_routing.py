@@ -155,6 +155,14 @@ def test_it_belongs_here_stops_nudges_for_such_messages(club):
     assert club.route(like_it, channel="cycling").move_to is None
 
 
+def test_it_still_belongs_here_after_many_edits_at_once(club):
+    club.add([Message(id="kept", channel="cycling", author="ana", text=BREAD, public=True)])
+    club.add([Placement("cycling", "kept")])
+    assert club.route(BREAD, channel="cycling").move_to is None
+    club.add([replace(each, likes=("ben",)) for each in club.latest("cycling", limit=40)])
+    assert club.route(BREAD, channel="cycling").move_to is None
+
+
 def test_overlaps_put_twin_channels_first(club):
     club.add(talk("bread", 30, subject="baking"))
     closest = club.overlaps()[0]
@@ -180,6 +188,9 @@ def test_word_vectors_can_come_from_a_file(club, tmp_path, kind):
     if kind == "glove.txt":
         club.train(TrainOptions(word_vectors=str(path)))
         assert named(club.route("zeppelin", method="wmd"))[0] == "cycling"
+        path.unlink()
+        club.forget(channel="databases")
+        assert not club.is_rebuild_due
 
 
 def test_a_file_that_is_not_word_vectors_is_refused_before_training(club, tmp_path):

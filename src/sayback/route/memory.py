@@ -42,6 +42,8 @@ class Memory:
         # Messages are read only once their conversation is known to be a channel.
         self._waiting: dict[str, deque[Message]] = {}
         self._changed: set[str] = set()
+        # Confirmed messages that were dropped. An edit brings them back, as confirmed as they were.
+        self._were_confirmed: set[tuple[str, str]] = set()
         self._profiles: dict[str, Profile] = {}
         self._descriptions: dict[str, tuple[str, Window]] = {}
         self._in_use: tuple[list[str], bool] | None = None
@@ -62,14 +64,12 @@ class Memory:
         """Learn from one message, or `again` from its edited self."""
         message = exchange.message
         if again and message.channel in self.directory.listings:
-            was_confirmed = message.id in self._confirmed(message.channel)
             self.forget_messages(message.channel, [message.id])
         else:
-            was_confirmed = False
             self.see(message)
         if is_lesson(exchange) and not self.directory.listings[message.channel].is_correspondence:
             self._waiting.setdefault(message.channel, deque(maxlen=SIZE)).append(message)
-        if was_confirmed:
+        if again and message.key in self._were_confirmed:
             self.confirm(Placement(message.channel, message.id))
 
     def confirm(self, placement: Placement) -> None:
@@ -175,16 +175,14 @@ class Memory:
             vectors=points,
         )
 
-    def _confirmed(self, channel: str) -> list[str]:
-        window = self.windows.get(channel)
-        return window.ids[window.confirmed].tolist() if window else []
-
     def _drop(self, channel: str, key: str, values: set[str]) -> None:
         if waiting := self._waiting.get(channel):
             self._waiting[channel] = deque((m for m in waiting if getattr(m, key) not in values), SIZE)
         if window := self.windows.get(channel):
             column = window.ids if key == "id" else window.authors
-            self.windows[channel] = window.without(np.array([each in values for each in column.tolist()]))
+            going = np.array([each in values for each in column.tolist()])
+            self._were_confirmed.update((channel, id_) for id_ in window.ids[going & window.confirmed])
+            self.windows[channel] = window.without(going)
         self.revise(channel)
 
 
