@@ -174,8 +174,7 @@ class Bundles:
         for folder in self._folder.iterdir():
             if folder.is_dir() and is_unwanted(folder.name):
                 try:
-                    (folder / _MANIFEST).unlink(missing_ok=True)  # First, so that no remnant looks finished.
-                    shutil.rmtree(folder)
+                    _remove_if_ours(folder)
                 except OSError as error:
                     raise SaybackError(
                         f"Cannot remove {folder}: {error.strerror}. Close what is using it, and try again."
@@ -195,6 +194,18 @@ def is_held(lock: Path) -> bool:
             return False
     except Timeout:
         return True
+
+
+def _remove_if_ours(folder: Path) -> None:
+    """A home may be a folder in which somebody already keeps models of their own."""
+    if _NAME.fullmatch(folder.name):
+        (folder / _MANIFEST).unlink(missing_ok=True)  # First, so that no remnant looks finished.
+        shutil.rmtree(folder)
+    elif folder.name == "checkpoints":
+        for file in folder.glob("soc2seq-*"):
+            file.unlink()
+        if not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def _number(name: str) -> int:

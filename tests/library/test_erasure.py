@@ -9,6 +9,7 @@ from chats import START, community, exchanged, mentions, offered, said
 
 from sayback import Feedback, Review, Sayback, Shown, TrainOptions
 from sayback.bundle import Bundles
+from sayback.reply.habits import Column
 
 ASKED, SAID = "how is the tea?", "lovely as a zebrafinch"
 
@@ -94,6 +95,20 @@ def test_opting_in_again_brings_it_back(home):
     assert is_offered(home) and home.is_learning("eve")
 
 
+def test_reactions_and_taps_count_only_while_their_maker_is_in(sayback):
+    def habits():
+        with sayback._follower.current() as replier:
+            held = replier.memory.habits
+            return len(held.uses.where(Column.AUTHOR, held.number("eve")))
+
+    tap = Feedback(shown=(Shown(text="Thanks!"),), tapped=0, user="eve")
+    sayback.add([said("ben", "it works", 0, reactions={"🎉": ("eve",)}), tap])
+    assert habits() == 2
+    for learn in False, True:
+        sayback.set_learning("eve", learn)
+        assert habits() == 2 * learn
+
+
 def test_an_undone_import_can_be_imported_again(home, original):
     assert is_offered(home)
     home.undo_import(1, rebuild=False)
@@ -109,15 +124,24 @@ def test_one_rebuild_clears_every_file_and_no_old_bundle_brings_it_back(home, or
         ]
     )
     home.review(Review(action="approve", reply=SAID))
-    for folder in home.home / "reports", home.home / "models" / "checkpoints":
-        folder.mkdir()
-        (folder / "old").write_text(SAID, encoding="utf-8")
+    ours = ["reports/report-1.html", "reports/.report-2.html.x_1", "models/checkpoints/soc2seq-0.new"]
+    ours += ["models-x1/sayback-backup.json"]
+    others = [
+        "reports/sales-report-1.html",
+        "models/checkpoints/epoch1",
+        "models/bert/weights",
+        "models-old/a",
+    ]
+    for name in ours + others:
+        (home.home / name).parent.mkdir(exist_ok=True)
+        (home.home / name).write_text(SAID if name in ours else "not Sayback's", encoding="utf-8")
     home.forget(user="eve", rebuild=False)
     home.forget(user="person1", rebuild=False)
     assert files_with(home.home)
     home.rebuild()
     rebuilt = current(home)
     assert (files_with(home.home), home.is_rebuild_due, rebuilt.options["seed"]) == ([], False, 7)
+    assert all((home.home / name).exists() for name in others)
     home.rebuild()
     home.import_(original.parent / "theirs.jsonl")
     assert (files_with(home.home), current(home)) == ([], rebuilt)

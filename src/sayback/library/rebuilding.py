@@ -1,17 +1,21 @@
 """What is left to do after an erasure: new models, and no trace of the old text in any file of the home."""
 
+import logging
 import shutil
 import sqlite3
 from contextlib import closing, suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from sayback.bundle import Bundles, position_of
 from sayback.errors import SaybackError
+from sayback.library import reports
 from sayback.library.home import Home
 from sayback.progress import Progress
 from sayback.store import Store
 from sayback.training.options import TrainOptions
+
+logger = logging.getLogger("sayback")
 
 
 def are_models_outdated(store: Store, bundles: Bundles) -> bool:
@@ -29,7 +33,12 @@ def last_options(bundles: Bundles) -> TrainOptions:
     for name in filter(None, [bundles.current_name(), *bundles.names()]):
         with suppress(SaybackError):
             saved = bundles.open(name, check=False).options
-            return TrainOptions(**{option: value for option, value in saved.items() if option in known})
+            options = TrainOptions(**{option: value for option, value in saved.items() if option in known})
+            if options.word_vectors and not Path(options.word_vectors).is_file():
+                # The home may have been copied elsewhere, and an erasure's rebuild must not wait for a file.
+                logger.warning("%s is gone, so word vectors come from the encoder.", options.word_vectors)
+                return replace(options, word_vectors=None)
+            return options
     return TrainOptions()
 
 
@@ -44,8 +53,11 @@ def clear_files(home: Home, store: Store, bundles: Bundles, progress: Progress) 
         with bundles.locked(progress):
             bundles.discard_before(erased)
             _clear_vectors(home.vectors, was_trimmed=trained is not None)
-        if home.reports.exists():
-            shutil.rmtree(home.reports)
+        reports.clear(home.reports)
+        for unpacked in list(
+            home.folder.glob("models-*/sayback-backup.json")
+        ):  # By a restore that was killed.
+            shutil.rmtree(unpacked.parent)
         store.purge(erased)
 
 

@@ -5,9 +5,11 @@ import re
 import tempfile
 from pathlib import Path
 
+from sayback.bundle import patiently
 from sayback.errors import SaybackError
 
 _NAME = re.compile(r"report-(\d+)\.html")
+_STAGED = re.compile(r"\A\.(.+)\.\w+\Z")
 
 
 def latest(folder: Path, last_erasure: int, end_of_log: int) -> Path | None:
@@ -21,8 +23,13 @@ def save(folder: Path, html: str, position: int) -> None:
     folder.mkdir(mode=0o700, exist_ok=True)
     path = folder / f"report-{position}.html"
     write_privately(path, html)
-    for other in folder.glob("*report-*.html*"):
-        if other != path:
+    clear(folder, keep=path)
+
+
+def clear(folder: Path, *, keep: Path | None = None) -> None:
+    """Delete our reports, even half-written ones. The folder may hold somebody's own files too."""
+    for other in folder.glob("*"):
+        if other != keep and _NAME.fullmatch(_STAGED.sub(r"\1", other.name)):
             other.unlink(missing_ok=True)
 
 
@@ -51,6 +58,6 @@ def write_privately(path: Path, html: str) -> None:
             file.write(html.encode("utf-8", "replace"))
             file.flush()
             os.fsync(file.fileno())
-        staged.replace(path)
+        patiently(lambda: staged.replace(path))
     finally:
         staged.unlink(missing_ok=True)

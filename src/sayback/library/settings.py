@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from sayback.bundle import patiently
 from sayback.errors import SaybackError, first_fault
 from sayback.message import Id
 
@@ -30,7 +31,7 @@ class Settings(BaseModel):
 
 def read_settings(path: Path) -> Settings:
     try:
-        return Settings.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        return Settings.model_validate_json(patiently(lambda: path.read_text(encoding="utf-8-sig")))
     except FileNotFoundError:
         return Settings()
     except (ValidationError, UnicodeDecodeError) as error:
@@ -47,5 +48,5 @@ def change_settings(path: Path, changes: dict[str, object]) -> Settings:
     staged = path.with_name(f"{path.name}.new")
     staged.touch(mode=0o600)
     staged.write_text(settings.model_dump_json(exclude_unset=True, indent=2), encoding="utf-8")
-    staged.replace(path)
+    patiently(lambda: staged.replace(path))
     return settings
