@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -16,6 +16,7 @@ Json = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parent.parent
 _MOST_TO_WARM_UP = 10
+_IDLE_SHARE = 0.05
 
 
 def use_cores(count: int) -> None:
@@ -38,6 +39,26 @@ def megabytes(process: int, *, peak: bool = False) -> float:
     return (
         next(int(line.split()[1]) for line in lines if line.startswith("VmHWM" if peak else "VmRSS")) / 1024
     )
+
+
+def family(process: int) -> list[int]:
+    """The process and all that its main thread has started."""
+    children = Path(f"/proc/{process}/task/{process}/children").read_bytes().split()
+    return [process, *(each for child in children for each in family(int(child)))]
+
+
+def wait_until_idle(process: int, *, most_seconds: int = 120) -> None:
+    def cpu_seconds() -> float:
+        fields = [
+            Path(f"/proc/{each}/stat").read_bytes().rpartition(b")")[2].split() for each in family(process)
+        ]
+        return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
+
+    for _ in range(most_seconds):
+        before = cpu_seconds()
+        sleep(1)
+        if cpu_seconds() - before < _IDLE_SHARE:
+            return
 
 
 def call(function: str, job: Json, *, python: Path | None = None, timeout: float | None = None) -> Json:

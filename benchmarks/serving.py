@@ -18,7 +18,7 @@ from time import perf_counter
 
 from benchmarks.corpus import add_corpus_options, copy_home, corpus_and_home
 from benchmarks.loopback import Connection, free_port, load, request, running
-from benchmarks.processes import Json, megabytes, timed
+from benchmarks.processes import Json, family, megabytes, timed, wait_until_idle
 from benchmarks.reporting import figure, parser_for, percentiles, publish, say, start, table
 from benchmarks.sections.scenes import turn_of
 from sayback import Sayback
@@ -75,18 +75,10 @@ def use_everything(server: Server, replies: list[Exchange], workers: int) -> flo
 
     load(server.port, others(replies[0]), connections=1)
     loaded = perf_counter() - server.launched
+    wait_until_idle(server.process)  # Other workers may still be loading.
     requests = [each for reply in replies for each in (*others(reply), suggestion(reply))]
     load(server.port, requests, connections=1 if workers == 1 else 8 * workers)
     return loaded
-
-
-def family_megabytes(process: int) -> float:
-    children = (
-        int(each)
-        for file in Path(f"/proc/{process}/task").glob("*/children")
-        for each in file.read_bytes().split()
-    )
-    return megabytes(process) + sum(map(family_megabytes, children))
 
 
 def one_at_a_time(server: Server, replies: list[Exchange], encoder_name: str) -> list[_Row]:
@@ -172,7 +164,7 @@ def measure(future: list[Exchange], trained: Path, options: argparse.Namespace) 
                 yield from (("latency", row) for row in live(server, future, count))
             ready = median([*readies, server.ready_seconds])
             row = {"Server": name, "ready, s": figure(ready), "all loaded, s": figure(loaded)}
-            yield "start", row | {"MB after use": figure(family_megabytes(server.process))}
+            yield "start", row | {"MB after use": figure(sum(map(megabytes, family(server.process))))}
 
 
 def main() -> None:
