@@ -6,6 +6,7 @@ conda-forge's llama.cpp would flatter Sayback: it is built without AVX2.
 import re
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from ctranslate2 import GenerationStepResult, Generator
 from tokenizers import Tokenizer
@@ -30,7 +31,8 @@ def train(job: Json) -> None:
 def answer(job: Json) -> Json:
     known = read_json(Path(job["folder"], "prompt.json"))
     generator = Generator(str(_model(job)), intra_threads=cores())
-    tokenizer = Tokenizer.from_file(str(_model(job) / "tokenizer.json"))
+    # The peer has an older release of tokenizers than the one whose types are checked.
+    tokenizer: Any = Tokenizer.from_file(str(_model(job) / "tokenizer.json"))
 
     def asking(case: Json) -> str:
         habits = ", ".join(f'"{each}"' for each in known["habits"].get(case["user"]) or known["commonest"])

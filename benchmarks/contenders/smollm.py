@@ -48,7 +48,7 @@ def convert(target: Path) -> None:
 
 
 def _set_weights(spec: TransformerDecoderModelSpec, checkpoint: Path) -> None:
-    tensors = dict(deserialize(checkpoint.read_bytes()))
+    tensors = dict(deserialize(checkpoint.read_bytes()))  # type: ignore[no-untyped-call]
 
     def weight(name: str) -> NDArray[np.float32]:
         """A bfloat16 is the upper half of a float32."""
