@@ -128,7 +128,7 @@ def _grammar_words(texts: Iterable[str]) -> set[str]:
     counts = Counter(filter(None, (detect_language([prepare(text)]) for text in texts)))
     used = {language for language, count in counts.items() if 20 * count >= counts.total()} - {"en"}
     lists = [SpellChecker(language).word_frequency for language in used & set(SpellChecker.languages())]
-    return {word for each in lists for word, _ in each.dictionary.most_common(_GRAMMAR_WORDS)}
+    return {word for each in lists for word, _ in Counter(each.dictionary).most_common(_GRAMMAR_WORDS)}
 
 
 def _embed_common_words(memory: Memory) -> None:
