@@ -76,8 +76,7 @@ def soc2seq_tables(
 
     `steps` replaces the preset's budget. ROUGE is measured on `generated` evenly spaced test pairs.
     """
-    if unknown := [name for name in variants if name not in VARIANTS]:
-        raise SaybackError(f"There is no variant called {unknown[0]!r}. Choose from {', '.join(VARIANTS)}.")
+    chosen = [(name, training.variant_named(name)) for name in variants]
     rules = training.preset(preset, 1)
     split = split_history(history, test_share, progress)
     past, test = usable(split.past, rules), usable(split.test, rules)
@@ -97,10 +96,10 @@ def soc2seq_tables(
     lexicon = build_lexicon(train, config)
     ngram = KneserNey((targets_of(example.reply, lexicon, config) for example in past), lexicon.reply_words)
     rows = [_row(NGRAM, [ngram.log_probs(targets_of(e.reply, lexicon, config)) for e in test], groups)]
-    for name in variants:
+    for name, variant in chosen:
         progress.note(f"Soc2Seq variant: {name}")
-        variant = replace(config, variant=VARIANTS[name])
-        trained = training.train_soc2seq(train, held_out, people, variant, seed=seed, progress=progress)
+        its_config = replace(config, variant=variant)
+        trained = training.train_soc2seq(train, held_out, people, its_config, seed=seed, progress=progress)
         trained.catch_up(held_out)
         model = trained.model()
         log_probs = [_log_probs(model, example, config) for example in progress.track(test, "Scoring")]

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sayback.errors import SaybackError
 from sayback.privacy import Witness
 from sayback.progress import Progress
 from sayback.reply.memory import Memory
@@ -16,13 +15,13 @@ from sayback.training.options import TrainOptions
 from sayback.training.people import embed_people
 from sayback.training.soc2seq import (
     MIN_EXAMPLES,
-    VARIANTS,
     Config,
     Example,
     Trained,
     example_of,
     preset,
     train_soc2seq,
+    variant_named,
 )
 
 # Each optimizer needs a learning rate of its own.
@@ -94,12 +93,8 @@ def train_lstm(
 
 
 def soc2seq_config(options: TrainOptions, examples: int) -> Config:
-    if options.variant is not None and options.variant not in VARIANTS:
-        raise SaybackError(
-            f"There is no variant called {options.variant!r}. Choose from: {', '.join(VARIANTS)}."
-        )
     changes: dict[str, Any] = {
-        "variant": VARIANTS.get(options.variant or ""),
+        "variant": None if options.variant is None else variant_named(options.variant),
         "optimizer": options.optimizer,
         "learning_rate": _RATES.get(options.optimizer or ""),
         "projection_size": options.projection,

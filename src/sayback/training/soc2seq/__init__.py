@@ -1,6 +1,6 @@
 """Training Soc2Seq (Bhatia et al. 2017): an LSTM that replies as one person in one place would."""
 
-from sayback.training.soc2seq.config import MIN_EXAMPLES, VARIANTS, Config, Variant, preset
+from sayback.training.soc2seq.config import MIN_EXAMPLES, VARIANTS, Config, Variant, preset, variant_named
 from sayback.training.soc2seq.examples import Example, example_of
 from sayback.training.soc2seq.parallel import team
 from sayback.training.soc2seq.train import Trained, train_soc2seq
@@ -16,4 +16,5 @@ __all__ = [
     "preset",
     "team",
     "train_soc2seq",
+    "variant_named",
 ]

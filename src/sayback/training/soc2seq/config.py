@@ -106,6 +106,12 @@ class Config:
             raise SaybackError("The joint loss moves people's vectors, so it needs the social-tuned variant.")
 
 
+def variant_named(name: str) -> Variant:
+    if name not in VARIANTS:
+        raise SaybackError(f"There is no variant called {name!r}. Choose from: {', '.join(VARIANTS)}.")
+    return VARIANTS[name]
+
+
 def preset(name: str, examples: int, *, steps: int | None = None) -> Config:
     """`default` is sized to the number of pairs and to one CPU core; `paper` is as published.
 
