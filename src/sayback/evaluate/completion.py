@@ -17,7 +17,7 @@ from sayback.complete.screen import said
 from sayback.complete.vocabulary import EDGE_ID
 from sayback.complete.words import split
 from sayback.evaluate.estimates import bootstrap, difference, latency
-from sayback.evaluate.quoting import is_quotable, safe_name
+from sayback.evaluate.quoting import author_name, is_quotable
 from sayback.evaluate.recipients import Recipient, Recipients
 from sayback.evaluate.report import (
     CompletionReport,
@@ -192,5 +192,5 @@ def _example(exchange: Exchange, typed: Typed, names: Names) -> TypedExample:
     pieces = [
         (text[start:end], at % 2 == 1) for at, (start, end) in enumerate(pairwise(edges)) if end > start
     ]
-    user = safe_name(message.author and names.in_use(message.author, message.channel), "Someone")
+    user = author_name(message, names)
     return TypedExample(user, pieces, _saved(typed))

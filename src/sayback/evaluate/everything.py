@@ -7,18 +7,18 @@ from sayback.evaluate.completion import evaluate_completion
 from sayback.evaluate.replies import evaluate_replies
 from sayback.evaluate.report import EvalOptions, Evaluation, Unscorable
 from sayback.evaluate.routing import evaluate_routing
-from sayback.evaluate.verdict import judge
+from sayback.evaluate.verdict import MOST_TEST_SHARE, judge
 from sayback.events import History
 from sayback.progress import Progress
 from sayback.text.language_model import LanguageModel
 
 _WANTED_TEST_MESSAGES = 500
-_LEAST_SHARE, _MOST_SHARE = 0.1, 0.3
+_LEAST_TEST_SHARE = 0.1
 
 
 def share_to_test(messages: int) -> float:
     """A tenth of a small history would be too few cases to show anything."""
-    return min(max(_WANTED_TEST_MESSAGES / max(messages, 1), _LEAST_SHARE), _MOST_SHARE)
+    return min(max(_WANTED_TEST_MESSAGES / max(messages, 1), _LEAST_TEST_SHARE), MOST_TEST_SHARE)
 
 
 def evaluate_everything(

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from sayback.complete.words import REMOVED, split
 from sayback.message import Message
+from sayback.social.names import Names
 from sayback.social.pairs import Exchange
 from sayback.text.bare_secrets import follows_request
 from sayback.text.prepare import own_words, prepare_turn
@@ -41,3 +42,7 @@ def hits_and_misses(examples: Sequence[T], is_hit: Callable[[T], bool]) -> list[
 def safe_name(name: str | None, otherwise: str) -> str:
     """Someone with no name goes by their id, which may be a mail address or a phone number."""
     return name if name and not has_secret(name) else otherwise
+
+
+def author_name(message: Message, names: Names) -> str:
+    return safe_name(message.author and names.in_use(message.author, message.channel), "Someone")

@@ -5,7 +5,7 @@ from functools import cache
 from time import perf_counter
 
 from sayback.evaluate.estimates import latency, mean
-from sayback.evaluate.quoting import hits_and_misses, is_quotable, quotation, safe_name
+from sayback.evaluate.quoting import author_name, hits_and_misses, is_quotable, quotation
 from sayback.evaluate.report import CautionPoint, ReplyExample, Showing
 from sayback.reply.answer import Suggestions
 from sayback.reply.question import Question
@@ -51,9 +51,9 @@ class Onlooker:
             asker, user = exchange.parent, exchange.message
             self._examples.append(
                 ReplyExample(
-                    sender=safe_name(asker.author and names.in_use(asker.author, asker.channel), "Someone"),
+                    sender=author_name(asker, names),
                     message=quotation(asker),
-                    user=safe_name(user.author and names.in_use(user.author, user.channel), "Someone"),
+                    user=author_name(user, names),
                     reply=quotation(user),
                     offered=[each.text for each in offered],
                     hit=hit,

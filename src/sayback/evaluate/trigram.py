@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from heapq import nlargest
 
+from sayback.complete.draft import OFFERED
 from sayback.complete.words import EDGE, folded, is_offerable, key_of, split, unfinished
-
-_OFFERED = 3
 
 
 class Trigram:
@@ -41,7 +40,7 @@ class Trigram:
         found: list[str] = []
         for counts in (*following, self._starting[start[:1]]):
             fitting = (word for word in counts if word.startswith(start) and word not in found)
-            found += nlargest(_OFFERED - len(found), fitting, key=counts.__getitem__)
+            found += nlargest(OFFERED - len(found), fitting, key=counts.__getitem__)
         return found
 
 

@@ -20,7 +20,7 @@ FEWEST_CASES = 30
 _NEGLIGIBLE = 0.03
 # Half of an interval, beyond which a figure is called rough.
 _ROUGH = 0.05
-_MOST_TEST_SHARE = 0.3
+MOST_TEST_SHARE = 0.3
 _JOBS = ("replies", "completion", "routing")
 
 # For each task: what its cases are, what Sayback did, and what its baseline is.
@@ -121,8 +121,8 @@ def advice(findings: Mapping[str, Finding], *, trained_on: int, test_messages: i
     widest = max(((each.sayback.high - each.sayback.low) / 2 for each in findings.values()), default=0)
     if unknown or not findings or widest > _ROUGH:
         remedies = ["import more history"]
-        if test_messages < 0.9 * _MOST_TEST_SHARE * (trained_on + test_messages):
-            remedies.append(f"test on more of it with --test-share {_MOST_TEST_SHARE}")
+        if test_messages < 0.9 * MOST_TEST_SHARE * (trained_on + test_messages):
+            remedies.append(f"test on more of it with --test-share {MOST_TEST_SHARE}")
         if asked < test_messages:
             remedies.insert(
                 0, f"raise --limit, as only {asked:,} of {test_messages:,} test messages were tried"
