@@ -13,7 +13,7 @@ from sayback.reply.responses import Response
 from sayback.reply.wording import Kind, phrase_of
 from sayback.text.secrets import has_secret
 
-Status = Literal["saved", "blocked", "approved", "built in", "shared", "authors only"]
+MemberStatus = Literal["saved", "blocked", "approved", "built in", "shared", "authors only"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Member:
     text: str
     uses: int
     fit: float
-    status: Status
+    status: MemberStatus
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ def check(review: Review, catalogue: Catalogue) -> None:
         )
 
 
-def _status(response: Response, catalogue: Catalogue) -> Status:
+def _status(response: Response, catalogue: Catalogue) -> MemberStatus:
     if catalogue.decisions.is_blocked(response):
         return "blocked"
     if response.phrase in catalogue.decisions.approved:
