@@ -41,9 +41,5 @@ class Space:
         whitening = axes / np.sqrt(np.maximum(spreads + _RIDGE * spreads.mean(), 1e-4))
         return cls(centre, np.ascontiguousarray(basis), whitening.astype(np.float32))
 
-    @property
-    def dimensions(self) -> int:
-        return int(self.basis.shape[1])
-
     def place(self, vectors: Floats) -> Floats:
         return unit((vectors - self.centre) @ self.basis).astype(np.float32)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sayback.arrays import Bools, Floats, Ints
+from sayback.arrays import Bools, Floats, Ints, runs
 
 SIZE = 3_000
 
@@ -52,7 +52,7 @@ class Window:
         return self.picked(np.flatnonzero(~unwanted)) if unwanted.any() else self
 
     def picked(self, messages: Ints) -> Self:
-        picks = {name: _spread(getattr(self, counts), messages) for name, counts in _RAGGED.items()}
+        picks = {name: _places(getattr(self, counts), messages) for name, counts in _RAGGED.items()}
         return type(self)(**{name: each[picks.get(name, messages)] for name, each in self.columns().items()})
 
     def between(self, start: int, end: int) -> Self:
@@ -68,9 +68,7 @@ class Window:
 _RAGGED = {"terms": "term_counts", "words": "word_counts", "vectors": "vector_counts"}
 
 
-def _spread(counts: Ints, messages: Ints) -> Ints:
+def _places(counts: Ints, messages: Ints) -> Ints:
     """Where the items of these messages lie in a ragged column."""
     picked = counts[messages].astype(np.intp)
-    shifts = np.cumsum(counts, dtype=np.intp)[messages] - np.cumsum(picked)
-    places: Ints = np.repeat(shifts, picked) + np.arange(picked.sum())
-    return places
+    return runs(np.cumsum(counts, dtype=np.intp)[messages] - picked, picked)
