@@ -18,11 +18,10 @@ from sayback.route.space import Space
 from sayback.route.window import SIZE, Window
 from sayback.route.words import EMPTY_WORDS, Reading
 from sayback.social.pairs import Exchange
+from sayback.text.bare_secrets import LONGEST_ANSWER
 
 # Encoding is slow, so of a long backlog only this many are encoded. The rest teach their words alone.
 MOST_ENCODED_LIVE = 1_000
-# After a request for a password, a message this short may be the bare answer.
-_BARE_SECRET = 100
 _STATED = {None: -1, False: 0, True: 1}
 
 
@@ -191,7 +190,7 @@ def is_lesson(exchange: Exchange) -> bool:
     message = exchange.message
     if not message.learn or message.audience is not None:
         return False
-    return len(message.text) > _BARE_SECRET or not exchange.may_hold_secret
+    return len(message.text) > LONGEST_ANSWER or not exchange.may_hold_secret
 
 
 def fair_share(wants: Iterable[int], budget: int) -> int:

@@ -7,6 +7,8 @@ from sayback.message import Turn
 from sayback.text.secrets import asks_for_secret
 
 REACH = 3
+# Routing and the reply models still learn from a longer message, which is more than a bare answer.
+LONGEST_ANSWER = 100
 
 # Each message is read again as the context of the next few.
 _asks = lru_cache(maxsize=256)(asks_for_secret)

@@ -14,6 +14,7 @@ from sayback.reply.scene import Scene
 from sayback.reply.trigger import trigger_numbers
 from sayback.reply.wording import Wording, is_short, phrase_of, stock_phrases
 from sayback.social.pairs import Exchange, exchanges
+from sayback.text.bare_secrets import LONGEST_ANSWER
 from sayback.text.prepare import prepare_turn
 from sayback.text.tokens import SECRET
 
@@ -95,7 +96,7 @@ def _period(lessons: list[Lesson], memory: Memory, history: History) -> Period:
 def _without_bare_secrets(messages: list[Message]) -> list[Message]:
     def masked(exchange: Exchange) -> Message:
         message = exchange.message
-        if len(message.text) > 100 or not exchange.may_hold_secret:
+        if len(message.text) > LONGEST_ANSWER or not exchange.may_hold_secret:
             return message
         return message if phrase_of(message.text) in stock_phrases() else replace(message, text=SECRET)
 
