@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test lint constraints
+.PHONY: setup demo test lint bench constraints
 
 setup: $(INSTALLED)
 
@@ -22,6 +22,10 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Sayback beside its peers: make bench CORPUS=messages.jsonl.gz [OPTIONS="--trained HOME"]
+bench: setup
+	$(BIN)/python -m benchmarks.peers $(CORPUS) $(OPTIONS)
 
 # Pins what is installed in .venv, without the local tags of platform builds.
 constraints:

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -28,7 +29,7 @@ from sayback.apps.cli.common import HomeOption, use_home
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for group in (demo, importing, training, running, asking, completing, routing, data, downloading):
+for group in (demo, importing, training, asking, completing, routing, running, data, downloading):
     app.add_typer(group.app)
 app.add_typer(slack.app, name="slack")
 app.add_typer(replies.app, name="replies")
@@ -37,9 +38,22 @@ evaluating.app.add_typer(routing.evaluating)
 app.add_typer(evaluating.app, name="eval")
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(version("sayback"))
+        raise typer.Exit
+
+
 @app.callback()
-def root(home: HomeOption = None) -> None:
-    """Learn how people write from their chat history, and suggest their next reply."""
+def root(
+    home: HomeOption = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Learn how people write from their chats and mail: suggest replies, complete words, pick a channel."""
     use_home(home)
 
 
