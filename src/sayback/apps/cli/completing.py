@@ -105,7 +105,9 @@ def completion(
 
 @evaluating.command()
 def contacts(
-    user: Annotated[str | None, typer.Option(show_default="the three with most contacts")] = None,
+    user: Annotated[
+        str | None, typer.Option(help="Whose contacts.", show_default="the three with most contacts")
+    ] = None,
     exclude: Annotated[int, typer.Option(min=0, help="How many contacts the paper's method leaves out.")] = 3,
     fewest: Annotated[int, typer.Option(min=3, help="The fewest messages that make a contact.")] = 50,
     seed: SeedOption = 0,

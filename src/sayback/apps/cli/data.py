@@ -73,6 +73,8 @@ def migrate(home: HomeOption = None) -> None:
 @sources.callback()
 def list_sources(context: typer.Context, home: HomeOption = None) -> None:
     """List the imports, or undo one."""
+    from sayback.apps.cli.terminal import say
+
     use_home(home)
     if context.invoked_subcommand:
         return
@@ -84,7 +86,7 @@ def list_sources(context: typer.Context, home: HomeOption = None) -> None:
     print(f"{'number':>6}  {'imported':16}  {'messages':>9}  {'only here':>9}  from")
     for each in found:
         when = f"{each.time.astimezone():%Y-%m-%d %H:%M}"
-        print(f"{each.number:>6}  {when}  {each.messages:>9,}  {each.only:>9,}  {_printable(each.name)}")
+        say(f"{each.number:>6}  {when}  {each.messages:>9,}  {each.only:>9,}  {each.name}")
 
 
 @sources.command()
@@ -94,9 +96,11 @@ def undo(
     home: HomeOption = None,
 ) -> None:
     """Remove what only this import brought. It can be imported again."""
+    from sayback.apps.cli.terminal import say
+
     with open_home(home) as library:
         source = library.undo_import(number, rebuild=rebuild)
-    print(f"Undid the import of {_printable(source.name)}, and removed {_messages(source.only)}.")
+    say(f"Undid the import of {source.name}, and removed {_messages(source.only)}.")
     if kept := source.messages - source.only:
         print(f"Kept {_messages(kept)} that another import or a live write also supplied.")
     if not rebuild:
@@ -106,13 +110,15 @@ def undo(
 @aliases.callback()
 def list_aliases(context: typer.Context, home: HomeOption = None) -> None:
     """List the people who have several ids, or join or split ids."""
+    from sayback.apps.cli.terminal import say
+
     use_home(home)
     if context.invoked_subcommand:
         return
     with open_home(home) as library:
         found = library.aliases()
     for person, others in sorted(found.items()):
-        print(_printable(f"{person} = {', '.join(others)}"))
+        say(f"{person} = {', '.join(others)}")
     if not found:
         print("No ids are joined. Try `sayback aliases join PERSON OTHER`.")
 
@@ -124,12 +130,14 @@ def join(
     home: HomeOption = None,
 ) -> None:
     """Count several ids as one person, who may then be offered all that any of them could read."""
+    from sayback.apps.cli.terminal import say
+
     with open_home(home) as library:
         first, *rest = (user_id(library, name) for name in (person, *others))
         library.join_aliases(first, *rest)
         first = library.find_user(first) or first
         ids = library.aliases().get(first)
-    print(_printable(f"{first} = {', '.join(ids)}") if ids else "That is one id, so nothing has changed.")
+    say(f"{first} = {', '.join(ids)}" if ids else "That is one id, so nothing has changed.")
 
 
 @aliases.command()
@@ -137,18 +145,15 @@ def split(
     id: Annotated[str, typer.Argument(help="As `sayback aliases` lists it.")], home: HomeOption = None
 ) -> None:
     """Make an id a person of its own again, with all that was stored under it."""
+    from sayback.apps.cli.terminal import say
+
     with open_home(home) as library:
         library.split_alias(id)
-    print(f"{_printable(id)} is a separate person again.")
+    say(f"{id} is a separate person again.")
 
 
 def _messages(count: int) -> str:
     return f"{count:,} message{'s' * (count != 1)}"
-
-
-def _printable(text: str) -> str:
-    """Names come from exports, and must not be able to steer the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def _channel_holding(library: "sayback.Sayback", message: str) -> str:

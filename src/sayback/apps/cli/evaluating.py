@@ -77,7 +77,7 @@ def evaluate(
 @app.command()
 def soc2seq(
     variant: Annotated[list[str] | None, typer.Option(help="Only this row. Repeat for more.")] = None,
-    preset: Literal["default", "paper"] = "default",
+    preset: Annotated[Literal["default", "paper"], typer.Option(help="Soc2Seq's size.")] = "default",
     steps: StepsOption = None,
     test_share: ShareOption = 0.1,
     seed: SeedOption = 0,

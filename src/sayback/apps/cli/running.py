@@ -26,12 +26,17 @@ def serve(
         str, typer.Option(envvar="SAYBACK_ALLOWED_ORIGINS", help="Sites whose pages may call the server.")
     ] = "",
     max_requests: Annotated[
-        int, typer.Option(min=1, envvar="SAYBACK_MAX_REQUESTS", help="In progress at once, for each worker.")
+        int,
+        typer.Option(
+            min=1, envvar="SAYBACK_MAX_REQUESTS", help="In progress at once, for each worker and endpoint."
+        ),
     ] = 128,
     retrain: Annotated[
         bool, typer.Option(envvar="SAYBACK_RETRAIN", help="Train after erasures and long backlogs.")
     ] = True,
-    log_format: Annotated[Literal["text", "json"], typer.Option(envvar="SAYBACK_LOG_FORMAT")] = "text",
+    log_format: Annotated[
+        Literal["text", "json"], typer.Option(envvar="SAYBACK_LOG_FORMAT", help="How log lines are written.")
+    ] = "text",
     log_requests: Annotated[
         bool, typer.Option(envvar="SAYBACK_LOG_REQUESTS", help="Log each request's route, status and time.")
     ] = False,
@@ -73,7 +78,7 @@ def status(as_json: JsonOption = False, home: HomeOption = None) -> None:
 
 @app.command()
 def upkeep(home: HomeOption = None) -> None:
-    """Apply the retention period, and train if an erasure or a long backlog calls for it."""
+    """Apply the retention period, and train if due. An erasure or a long backlog makes it due."""
     with open_home(home) as library:
         print("Everything that was due is done." if library.upkeep() else "Nothing is due.")
 
@@ -109,7 +114,9 @@ def restore(
 def _rows(found: "sayback.Status") -> Iterator[tuple[str, str]]:
     yield "Home", found.home
     yield "Store", found.store
-    yield "Messages", f"{found.messages:,}, from {found.people:,} people in {found.channels:,} conversations"
+    yield "Messages", f"{found.messages:,}"
+    yield "People", f"{found.people:,}"
+    yield "Channels", f"{found.channels:,}"
     if found.models is None:
         yield "Models", f"none yet: run `sayback {'train' if found.messages else 'import'}`"
     else:

@@ -57,7 +57,7 @@ class TerminalProgress(Progress):
         def advance(done: int) -> None:
             nonlocal finished, due
             finished += done
-            if finished and (now := monotonic()) >= due:
+            if finished not in (0, total) and (now := monotonic()) >= due:
                 due = now + _NEXT_LINE_SECONDS
                 self.note(f"{name}: {_so_far(finished, total, now - start)}")
 

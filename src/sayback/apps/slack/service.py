@@ -1,6 +1,5 @@
 """The running app: its connection, its threads and its upkeep."""
 
-import socket
 import threading
 import time
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_sdk.errors import SlackApiError
 
 from sayback import Progress, Sayback, SaybackError
+from sayback.apps.listening import listen
 from sayback.apps.slack.api import DEAD_TOKEN, MUTE, Api, code_of, explained, logged, logger
 from sayback.apps.slack.backfill import Historian
 from sayback.apps.slack.commands import Commands
@@ -134,14 +134,8 @@ class Service:
             ) from None
 
     def _listen(self, stack: ExitStack, bolt: App) -> None:
-        host, port = self._config.host, self._config.port
-        try:
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            listener = stack.enter_context(socket.create_server((host, port), family=family))
-        except OSError as error:
-            raise SaybackError(
-                f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
-            ) from error
+        host = self._config.host
+        listener = stack.enter_context(listen(host, self._config.port))
         self.port = listener.getsockname()[1]
         site = create_site(bolt if self._config.signing_secret else None, self._connector)
         # An access log would hold OAuth codes.
