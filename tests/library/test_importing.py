@@ -3,6 +3,8 @@ import random
 import subprocess
 import sys
 from collections import Counter
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from sources.exports import zipped
@@ -51,6 +53,11 @@ WITH_BO = "WhatsApp Chat with Bo.txt"
         ((WITH_BO, chat(*TURNS[:3])), (WITH_BO, chat(*TURNS[5:8], start=5)), [6]),
         (("a.txt", chat(*TURNS[:4])), ("b.txt", chat(*TURNS[2:5], "Cy: I am new", start=2)), [6]),
         ((WITH_BO, chat(*TURNS[:20])), ("WhatsApp Chat with B.txt", chat(*TURNS).replace("Bo:", "B:")), [30]),
+        (
+            (WITH_BO, chat(*TURNS[:5])),
+            ("WhatsApp Chat with B.txt", chat(*TURNS[:7]).replace("Bo:", "B:")),
+            [7],
+        ),
         (("_chat.txt", chat("Ana: hi", "Bo: ok")), ("_chat.txt", chat("Ana: hi", "Cy: ok")), [2, 2]),
         (
             (WITH_BO, chat("Ana: hi", "Bo: x")),
@@ -77,6 +84,50 @@ def test_later_exports_merge_and_different_chats_do_not(
 
 
 @pytest.mark.parametrize("seed", range(3))
+def test_a_chat_exported_again_in_other_zones_is_stored_once(library, save, seed):
+    rng = random.Random(seed)
+    time, turns = datetime(2023, 3, 5, tzinfo=UTC), []  # Each zone starts its summer time on another day.
+    for number in range(120):
+        time += timedelta(minutes=rng.choice([0, 1, 60, 330, 1440]))
+        turns.append((time, rng.choice(["Ana", "Bo"]), rng.choice(["ok", f"number {number}"])))
+    for zone, end in [("Europe/Paris", 70), ("Asia/Kolkata", 90), ("America/Denver", 120), ("UTC", 120)]:
+        lines = (
+            f"{at.astimezone(ZoneInfo(zone)):%d/%m/%Y, %H:%M} - {by}: {text}\n"
+            for at, by, text in turns[:end]
+        )
+        path = save(WITH_BO, "".join(lines))
+        library.import_(path)
+        assert sizes(library) == [end]
+        assert library.import_(path).changes.added == 0
+
+
+JANUARY = (
+    "channel,id,reply to,author,time,text\nx,1,,ana,2023-01-20 10:00:30,ok\nx,2,1,bo,2023-01-20 10:05,good\n"
+)
+
+
+@pytest.mark.parametrize("is_one_import", [True, False])
+def test_tables_whose_ids_start_again_lose_no_row_and_no_link(library, save, is_one_import):
+    february = (
+        "channel,id,reply to,author,time,text\nx,2,1,cy,2023-02-20 10:05,fine\nx,1,,ana,2023-02-20 10:00,ok\n"
+    )
+    paths = [save("a.csv", JANUARY), save("b.csv", february)]
+    for some in [paths] if is_one_import else [paths[:1], paths[1:]]:
+        library.import_(*some)
+    first, second, third, fourth = library.messages()
+    assert (first.id, second.reply_to, fourth.reply_to) == ("1", "1", third.id)
+    assert library.import_(*reversed(paths), zone="asia/tokyo").changes.added == 0
+
+
+def test_a_table_saved_again_or_revised_keeps_its_ids(library, save):
+    library.import_(save("a.csv", JANUARY))
+    library.join_aliases("bo", "ana")
+    assert library.import_(save("b.csv", JANUARY.replace(":00:30", ":00"))).changes.added == 0
+    library.import_(save("c.csv", "channel,id,edited,text\nx,2,2023-01-21 09:00,better\n"))
+    assert [each.text for each in library.messages()] == ["ok", "better"]
+
+
+@pytest.mark.parametrize("seed", range(3))
 def test_overlapping_slices_of_many_chats_come_back_whole(library, save, seed):
     rng, paths, expected = random.Random(seed), [], []
     for other in ("Bo", "Cy", "Di"):
@@ -98,7 +149,7 @@ def test_the_owner_of_a_chat_is_worked_out_and_said(library, save):
     report = library.import_(save(WITH_BO, chat(*TURNS[:2], "Bo: <Media omitted>")))
     assert library.settings.me == "whatsapp:Ana"
     assert "Took Ana as you, because the chat is named after the other person, Bo." in report.lines()
-    assert any("skipped 1: photo" in line for line in report.lines())
+    assert any("skipped 1: file or" in line for line in report.lines())
 
 
 def test_the_owner_is_the_one_author_in_all_chats(library, save):

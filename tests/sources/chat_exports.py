@@ -116,7 +116,7 @@ def encrypted_thread(messages, name="Olek Żak_4", people=("Ines Melo", "Olek Ż
 
 
 def reddit_comment(id_, body, author="ines_m", **more):
-    place = {"subreddit": "Allotment", "link_id": "t3_p1", "parent_id": "t3_p1"}
+    place = {"subreddit": "Allotment", "subreddit_type": "public", "link_id": "t3_p1", "parent_id": "t3_p1"}
     return {"id": id_, "author": author, "body": body, "created_utc": START} | place | more
 
 

@@ -86,6 +86,7 @@ def test_leaves_out_what_no_person_wrote(read):
             "<@2> <@!7> <@&5> <#6> <:big_leek_2:55> </sow now:8>",
             "@Olek @unknown @role #channel :big_leek_2: /sow now",
         ),
+        ("2*3*4 is *24*, and 2**8 > 3**4", "2*3*4 is 24, and 2**8 > 3**4"),
         ("<t:1746090000:R>", "2025-05-01 09:00 UTC"),
         (r"¯\_(ツ)_/¯ \*sigh\* &amp; <3 >_<", r"¯\_(ツ)_/¯ *sigh* &amp; <3 >_<"),
     ],

@@ -49,7 +49,9 @@ def test_selects_what_parsing_the_whole_would_give_wherever_the_chunks_end(file_
     content = json.dumps({"b": value, "a": [value, value]}).encode("ascii")
     keys = ["a", "*", *keys]
     with mock.patch.object(json_stream, "_CHUNK", chunk):
-        assert selected(file_of(content), ".".join(keys)) == by_brute_force(parse_json(content), keys)
+        assert selected(file_of(content), ".".join(keys)) == by_brute_force(
+            parse_json(content.decode()), keys
+        )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

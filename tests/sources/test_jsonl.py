@@ -12,7 +12,7 @@ from sources.exports import Tally, read, zipped
 from sayback.errors import SaybackError
 from sayback.events import Interaction
 from sayback.message import Message
-from sayback.sources import Skipped, jsonl
+from sayback.sources import Skipped, json_records
 from sayback.sources.files import zstd
 from sayback.sources.jsonl import to_json
 
@@ -54,6 +54,40 @@ def test_bom_crlf_blank_lines_and_no_final_newline(parse):
         HELLO,
         HELLO,
     ]
+
+
+RECORD = json.loads(LINE)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        json.dumps([RECORD] * 2).encode(),
+        json.dumps([RECORD] * 2, indent=2).encode("utf-16"),
+        json.dumps({"messages": [RECORD] * 2}).encode(),
+        b"[\n" + LINE.strip() + b",\n" + LINE + b"]",
+        (json.dumps(RECORD, indent=2) + "\r\n").encode() * 2,
+        (LINE * 2).decode().encode("utf-16"),
+        (LINE * 2).decode().encode("utf-16-be"),
+        LINE.replace(b"\n", b"\r") * 2,
+        (b"\xef\xbb\xbf" + LINE) * 2,
+    ],
+    ids=range(9),
+)
+def test_however_it_is_saved_it_reads_the_same(parse, saved):
+    assert parse(saved) == [HELLO, HELLO]
+
+
+def test_a_list_skips_a_bad_record_and_is_refused_if_cut_short(parse):
+    content = json.dumps([RECORD, 3, RECORD]).encode()
+    assert parse(content) == [HELLO, Skipped("not a JSON object", "record 2"), HELLO]
+    with pytest.raises(SaybackError, match="cut short"):
+        parse(content[:-9])
+
+
+def test_links_survive_a_data_frame(parse):
+    first, second = parse(line(id=1, reply_to=float("nan")) + line(id=2, reply_to=1.0))
+    assert (first.reply_to, second.reply_to) == (None, first.id)
 
 
 def test_null_and_blank_mean_absent_and_unknown_keys_are_ignored(parse):
@@ -109,12 +143,12 @@ def test_a_bad_line_is_skipped_wherever_it_stands(parse, bad, reason):
 
 
 def test_a_line_past_the_limit_is_skipped(parse):
-    long = line(padding="x" * jsonl.MAX_LINE)
+    long = line(padding="x" * json_records.MAX_LINE)
     assert parse(long + LINE) == [Skipped("line longer than 8 MB", "line 1"), HELLO]
 
 
 def test_an_endless_line_is_refused(parse, monkeypatch):
-    monkeypatch.setattr(jsonl, "MAX_SKIPPED_LINE", 16 * 2**20)
+    monkeypatch.setattr(json_records, "MAX_SKIPPED_LINE", 16 * 2**20)
     with pytest.raises(SaybackError, match=r"Line 2 of .*download is longer than 16 MB"):
         parse(LINE + b" " * 2**25)
 

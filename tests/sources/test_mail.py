@@ -6,12 +6,14 @@ from email.message import EmailMessage
 from email.policy import SMTP, default
 
 import pytest
+import webencodings
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mails import INES, LIN, OMAR, START, mail, mbox, multipart
 
 from sayback.message import Message
 from sayback.sources import ReadOptions, Skipped, open_export
+from sayback.sources.mail.charsets import decode
 
 PLAIN, HTML = "Content-Type: text/plain\n\n", "Content-Type: text/html\n\n"
 PDF = 'Content-Type: application/pdf; name="a.pdf"\nContent-Transfer-Encoding: base64\n\nJVBERi0x'
@@ -86,6 +88,10 @@ def test_senders(read, headers, name):
         ("Crème brûlée", "utf-8-sig", ""),
         ("Crème brûlée", "utf-16", "utf-16"),
         ("Crème brûlée", "utf-7", "utf-7"),
+        ("Crème brûlée", "utf-16-le", "UTF-16LE"),
+        ("Sí, mañana", "cp1252", ""),
+        ("Doğu, Česko, 한국", "utf-8", "us-ascii"),
+        ("Crème", "utf-8", "cp9999"),
         ("Crème brûlée", "cp850", "ibm850"),
         ("Crème brûlée", "mac-roman", "macintosh"),
         ("Mąka już jest", "iso8859-2", "iso8859_2"),
@@ -104,6 +110,16 @@ def test_charsets_that_are_narrow_unknown_or_wrong(read, text, encoding, label):
         mail(body=body, Content_Type=f'text/plain; charset="{label}"', Content_Transfer_Encoding="base64")
     )
     assert found.text == text
+
+
+@given(
+    st.sampled_from([b"", b"\xff\xfe", b"\xed\xa0"]),
+    st.binary(max_size=12),
+    st.sampled_from([*webencodings.LABELS, "", "utf7", "utf-32-be", "iso2022jp2", "iso-2022-jp-3", "ms936"]),
+)
+def test_any_bytes_under_any_label_give_text_that_can_be_stored(start, rest, label):
+    text = decode(start + rest, label)
+    assert text.encode().decode() == text
 
 
 @pytest.mark.parametrize(
@@ -127,6 +143,11 @@ def test_charsets_that_are_narrow_unknown_or_wrong(read, text, encoding, label):
 def test_dates_fall_back_on_when_the_mail_arrived(read, headers, minutes):
     zone = datetime.fromisoformat("2023-01-01T00:00+03:00").tzinfo
     assert read(mbox(mail(**headers)), zone=zone).time == START + timedelta(minutes=minutes)
+
+
+def test_an_address_that_the_text_leads_up_to_is_no_signature(read):
+    text = "Please send it to:\n\nInes Okoro\n4 Mill Lane\nTel: 0113 496 0000"
+    assert read(mail(body=text)).text == text
 
 
 def test_a_mail_with_no_time_at_all_is_kept(read):

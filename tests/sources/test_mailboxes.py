@@ -34,6 +34,7 @@ ONE, TWO = mail(1, "One"), mail(2, "Two", after=[1])
         {"2023-May.txt.gz": gzip.compress(mbox(ONE, TWO))},
         {"Inbox": b"\xef\xbb\xbf\r\n" + mbox(ONE, TWO).replace(b"\n", b"\r\n"), "Inbox.msf": b"// index"},
         {"Inbox": b"From - Mon May 08 10:00:00 2023\n" + ONE + b"From \n" + TWO.rstrip()},
+        {"Inbox": mbox(ONE, TWO).replace(b"\n", b"\r")},
         {"takeout.zip": zipped({"Takeout/Mail/All mail Including Spam and Trash.mbox": mbox(ONE, TWO)})},
         {"cur/1.a:2,S": ONE, ".Work.Orders/new/2.a": TWO, "tmp/3.a": mail(3), "dovecot-uidlist": b"3 V1"},
         {"spam.eml": ONE, "saved/b.EML": FROM_LINE + TWO},
@@ -68,7 +69,7 @@ def test_an_mbox_splits_alike_wherever_its_chunks_end(sizes, chunk):
     mails = [FROM_LINE + mail(n, ("From here\n" * 900)[:size]) for n, size in enumerate(sizes)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(boxes, "_CHUNK", chunk)
-        assert list(boxes._split(io.BytesIO(b"".join(mails)), "mail")) == mails
+        assert list(boxes._split(io.BytesIO(b"".join(mails)).read, "mail")) == mails
 
 
 def test_a_huge_attachment_costs_no_text_and_an_endless_one_is_refused(tmp_path, monkeypatch):

@@ -72,6 +72,10 @@ def test_repair_survives_text_that_was_cut_within_a_character():
         ("olek wasn’t notified about this message because they’re in quiet mode.", {}),
         ("You are now connected on Messenger", {}),
         ("Audio call ended", {}),
+        ("Ines changed the theme to Love", {}),
+        ("Ines added a sticker to your message", {}),
+        ("Ines reacted ❤ to your story", {}),
+        ("Ines เริ่มการโทรด้วยเสียง", {}),
         ("A aimé un message", {}),
         ("Du hast einen Anhang gesendet.", {}),
         # No wording is known for these.
@@ -92,6 +96,7 @@ def test_a_notice_is_not_a_message(read, text, more):
     [
         ("I sent an attachment.", {}),
         ("she shared a story.", {}),
+        ("I changed the theme to dark", {}),
         ("Olek left the group.", {}),
         ("liked a message by accident", {}),
         ("You missed a call", {}),

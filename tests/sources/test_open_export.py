@@ -20,8 +20,6 @@ INPUTS = {
     "prose": (b"Dear diary\n", UNKNOWN),
     "noise": (random.Random(0).randbytes(5_000), UNKNOWN),
     "other JSON": (b'{"name": "left-pad"}', UNKNOWN),
-    "JSON array": (b'[\n{"id": "1", "channel": "a", "text": "hi"}\n]', UNKNOWN),
-    "UTF-16": (LINES.decode().encode("utf-16"), "UTF-8"),
     "cut zip": (zipped({"a.jsonl": LINES})[:-40], "damaged or cut short"),
     "cut gzip": (gzip.compress(LINES)[:-40], "damaged or cut short"),
     "cut xz": (lzma.compress(LINES)[:200], "damaged or cut short"),

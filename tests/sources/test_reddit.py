@@ -1,4 +1,5 @@
 import pytest
+from sources import exports
 from sources.chat_exports import START, Read, at, save, save_lines
 from sources.chat_exports import reddit_comment as comment
 from sources.chat_exports import reddit_post as post
@@ -83,10 +84,20 @@ def test_bots_are_left_out_and_people_with_like_names_are_not(read):
     assert found.skipped == {"bot message": 5}
 
 
-def test_a_closed_subreddit_is_private_unless_declared_public(read):
-    closed = comment("c", "hello", subreddit_type="private")
-    assert not read(closed).messages[0].public
-    assert read(closed, public=True).messages[0].public
+@pytest.mark.parametrize(
+    ("more", "by_default", "if_declared"),
+    [
+        ({"subreddit_type": "restricted"}, True, True),
+        ({"subreddit_type": "private", "retrieved_on": START}, False, False),
+        ({"subreddit_type": None, "retrieved_on": START}, True, True),
+        ({"subreddit_type": None}, None, True),
+    ],
+)
+def test_a_record_is_public_only_on_evidence(tmp_path, more, by_default, if_declared):
+    path = save_lines(tmp_path / "dump", [comment("c", "hello", **more)])
+    message, *notes = exports.read(path)
+    assert (message.public, len(notes)) == (by_default, by_default is None)
+    assert [each.public for each in exports.read(path, public=True)] == [if_declared]
 
 
 @pytest.mark.parametrize(

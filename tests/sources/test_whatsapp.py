@@ -111,6 +111,16 @@ def test_what_only_looks_like_a_new_entry_stays_in_its_message(parse, line):
         ("Bo: <Media omitted>\nlook", "look"),
         ("Bo: <View once voice message omitted>", None),
         ("Bo: Se eliminó este mensaje.", None),
+        ("Bo: This message was deleted by admin Cy Dole", None),
+        ("Bo: Diese Nachricht wurde von Admin Cy gelöscht.", None),
+        ("Bo: You deleted this message as admin", None),
+        ("Bo: <Filer har utelämnats>", None),
+        ("Bo: 不在着信", None),
+        ("Meta AI: Here is a recipe.", None),
+        *[
+            (f"Bo: {text}", text)
+            for text in ("<social media rant>", "ok <not edited>", "This message was deleted by admin Cy?")
+        ],
         ("Bo: null", None),
         ("Bo:", None),
         ("Bo: Missed video call", None),
@@ -143,6 +153,7 @@ def test_androids_own_words(parse, rest, kept):
         (LRM, f"look {LRM}kuva jätetty pois", "look"),
         (LRM, f"look {LRM}<attached: 00000003-a.jpg> {LRM}<This message was edited>", "look"),
         (LRM, f"menu.pdf • {LRM}2 pages {LRM}document omitted", None),
+        ("", f"menu.pdf • {LRM}2 pages {LRM}document omitted", None),
         (LRM, f"menu.docx {LRM}<attached: 00000004-menu.docx>", None),
         ("", f"yes {LRM}<Ce message a été modifié>", "yes"),
         ("", f"yes {LRM}<Sõnumit on muudetud>", "yes"),
@@ -158,6 +169,32 @@ def test_an_iphones_own_words_in_any_language(parse, lead, body, kept):
 def test_on_an_iphone_the_same_words_without_a_mark_were_typed(parse):
     entries = [f"Bo: {LRM}image omitted", "Bo: image omitted", f"{LRM}Bo changed the subject to “a: b”"]
     assert texts(parse("".join(f"[20.05.23, 10:01:00] {each}\n" for each in entries))) == ["image omitted"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "kept"),
+    [
+        ("Bo: <image omitted> look", "look"),
+        ("Bo: <voice message omitted>", None),
+        ("Bo: <document omitted> menu.pdf", None),
+        ("Bo: <album message>", None),
+        ("Bo: image (file attached) look", "look"),
+        ("Bo: [Forwarded many times] Share this", None),
+        ("Bo: Poll: Soup?\n    - yes\n    - no", None),
+        ("Bo: Contact: BEGIN:VCARD\nFN:Cy\nEND:VCARD", None),
+        ("Bo: Location: 48.1, -2.3 - https://maps.google.com/?q=48.1,-2.3", None),
+        ("- Topic: soup", None),
+        *[(f"Bo: {text}", text) for text in ("<sigh> fine", "[citation needed] no", "Buy: these\n- a\n- b")],
+    ],
+)
+def test_the_desktop_apps_export(tmp_path, rest, kept):
+    notice = "Messages are end-to-end encrypted, and nobody outside this chat can read them, nor WhatsApp."
+    chat = f"{notice}\n[5/6/23, 1:00:00 PM] You: Soup?\n[5/6/23, 1:01:00 PM] {rest}\n"
+    files = {"chat.txt": chat, "chat.md": "# Bo", "media/list.csv": "author,text\nCy,attached"}
+    (tmp_path / "Bo.zip").write_bytes(zipped(files))
+    messages = [each for each in read(tmp_path / "Bo.zip", zone=UTC) if isinstance(each, Message)]
+    assert texts(messages) == list(filter(None, ["Soup?", kept]))
+    assert messages[0].time == datetime(2023, 5, 6, 13, tzinfo=UTC)
 
 
 def test_a_contacts_name_may_hold_a_colon(parse):

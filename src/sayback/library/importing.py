@@ -42,6 +42,10 @@ def read_options(
         columns={key.strip().lower(): name for key, name in (columns or {}).items()},
         encoding=encoding,
         stored_keys=store.message_keys,
+        stored_messages=lambda channels: (
+            each for each in store.contents(channels) if isinstance(each, Message)
+        ),
+        person_of=store.lens().person,
     )
 
 

@@ -1,24 +1,16 @@
 """What the readers of chat services have in common."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
 import regex
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, OnErrorOmit, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, OnErrorOmit
 
 from sayback.events import Person
-from sayback.message import MAX_NAME, MAX_TEXT, Message
-from sayback.sources.export import Skipped
-from sayback.sources.parsing import reason_for
-
-# Why a record is left out. The services share these, so that one summary can tally them.
-BOT = "bot message"
-FORWARD = "forwarded message"
-NO_TEXT = "file or attachment without text"
-NOTICE = "other notice"
-TOO_LONG = f"text longer than {MAX_TEXT:,} characters"
+from sayback.message import MAX_NAME
+from sayback.sources.skipping import Skip
 
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
 MAX_LABEL = MAX_NAME // 2
@@ -47,28 +39,9 @@ class Shape(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
 
-class Skip(Exception):
-    """Its message is the reason to give for leaving a record out."""
-
-
-def or_skipped(read: Callable[[Any], Message], record: Any, where: str) -> Message | Skipped:
-    try:
-        return read(record)
-    except Skip as reason:
-        return Skipped(str(reason), where)
-    except ValidationError as error:
-        return Skipped(reason_for(error), where)
-
-
 def is_converted(keys: Collection[str]) -> bool:
     """Whether it is a line of Sayback's own format, which may carry a service's keys as extras."""
     return "channel" in keys and "text" in keys
-
-
-def within_limit(text: str) -> str:
-    if len(text) > MAX_TEXT:
-        raise Skip(TOO_LONG)
-    return text
 
 
 def in_utc(time: datetime, zone: tzinfo | None = UTC) -> datetime:

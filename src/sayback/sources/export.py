@@ -1,6 +1,6 @@
 """The interface that every format's reader keeps to."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any, Literal, Protocol, TypeVar, cast
@@ -73,12 +73,15 @@ class ReadOptions:
     # The ids, addresses and display names that the person importing goes by, as they typed them.
     me: tuple[str, ...] = ()
     stored_keys: StoredKeys = field(default=_nothing_stored, repr=False)
+    # The messages in some channels, under the ids that `person_of` gives their authors.
+    stored_messages: Callable[[Collection[str]], Iterable[Message]] = field(default=lambda _: (), repr=False)
+    person_of: Callable[[str], str] = field(default=lambda id_: id_, repr=False)
     _shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
-    def shared(self, make: Callable[[StoredKeys], T]) -> T:
-        """One `make(stored_keys)` for the whole import, so that a reader can join what it has met before."""
+    def shared(self, make: Callable[["ReadOptions"], T]) -> T:
+        """One `make(options)` for the whole import, so that a reader can join what it has met before."""
         if make not in self._shared:
-            self._shared[make] = make(self.stored_keys)
+            self._shared[make] = make(self)
         return cast(T, self._shared[make])
 
 

@@ -86,7 +86,7 @@ class File:
     packed_size: int | None = None
 
     @contextmanager
-    def open(self, advance: Advance = lambda done: None) -> Iterator[IO[bytes]]:
+    def open(self, advance: Advance = lambda done: None) -> Iterator["io.BufferedReader[Any]"]:
         """The decompressed content. `advance` hears of each part of `size` as it is read."""
         with reading(self.label), self.open_raw() as raw:
             allowance = Allowance(self)
@@ -104,10 +104,17 @@ class File:
                 with decompress(stream) as content:
                     yield _counted(content, allowance.spend)
 
-    def lines(self, advance: Advance = lambda done: None, *, encoding: str | None = None) -> Iterator[str]:
-        """The content as Unicode text, or in the encoding given. Lines end in "\\n", and hold no NUL."""
+    @contextmanager
+    def text(
+        self, advance: Advance = lambda done: None, *, encoding: str | None = None, errors: str = "strict"
+    ) -> Iterator[IO[str]]:
+        """The content in whichever form of Unicode it has, or in the encoding given. Lines end in "\\n"."""
         with self.open(advance) as stream:
-            text = io.TextIOWrapper(stream, encoding or json.detect_encoding(self.head(4)))
+            yield io.TextIOWrapper(stream, encoding or json.detect_encoding(stream.peek()[:4]), errors)
+
+    def lines(self, advance: Advance = lambda done: None, *, encoding: str | None = None) -> Iterator[str]:
+        """The lines of `text`, without NULs."""
+        with self.text(advance, encoding=encoding) as text:
             try:
                 for line in iter(partial(text.readline, MAX_LINE + 1), ""):
                     if len(line) > MAX_LINE:
@@ -133,8 +140,11 @@ class File:
             return b""
 
     def head_text(self, size: int = 4096, *, encoding: str | None = None) -> str:
-        head = self.head(size)
-        return head.decode(encoding or json.detect_encoding(head), "replace")
+        try:
+            with self.text(encoding=encoding, errors="replace") as text:
+                return text.read(size)
+        except Unreadable:
+            return ""
 
     def check_expansion(self) -> None:
         """Skims for as long as it expands unnaturally, which finds a bomb far sooner than parsing would."""
@@ -143,11 +153,6 @@ class File:
             unpacked = 0
             while (part := stream.read(2**20)) and (unpacked < 2**23 or unpacked > 100 * sum(taken)):
                 unpacked += len(part)
-
-    def read(self) -> bytes:
-        """The bytes as they are stored, and never more than `size` of them."""
-        with reading(self.label), self.open_raw() as raw:
-            return raw.read(self.size)
 
 
 class Allowance:

@@ -1,7 +1,6 @@
 """Picks values out of a JSON document of any size, holding only one of them at a time."""
 
 import io
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any
@@ -46,16 +45,18 @@ def glance(file: File) -> dict[str, Any]:
 
 
 def select(file: File, paths: Iterable[str], advance: Advance) -> Iterator[tuple[Place, Any]]:
-    """The values at dotted paths such as "chats.*.name", where * is each item of a list, in file order."""
+    """The values at dotted paths such as "chats.*.name", where * is each item of a list, in file order.
+
+    With no paths, the file is a series of documents, and each is given whole.
+    """
     wanted: _Wanted = {}
     for path in paths:
         branch = wanted
         for key in path.split("."):
             branch = branch.setdefault(key, {})
-    with file.open(advance) as stream:
+    with file.text(advance) as text:
         try:
-            text = io.TextIOWrapper(stream, json.detect_encoding(file.head(4)), newline="")
-            yield from _Document(text, file.label).select(wanted)
+            yield from _Document(text, file.label, is_series=not wanted).select(wanted)
         except (ijson.JSONError, UnicodeError) as error:
             is_encoding = isinstance(error, UnicodeDecodeError) and error.reason.startswith("invalid")
             # The parser's own message quotes the text around the fault, so it is not passed on.
@@ -68,12 +69,14 @@ def select(file: File, paths: Iterable[str], advance: Advance) -> Iterator[tuple
 
 
 class _Document:
-    def __init__(self, text: IO[str], label: str) -> None:
+    def __init__(self, text: IO[str], label: str, *, is_series: bool) -> None:
         self._text = text
         self._label = label
         # How much has been read since the last point at which nothing was being held.
         self._held = 0
-        self._events: Iterator[tuple[str, Any]] = ijson.basic_parse(self, use_float=True)
+        self._events: Iterator[tuple[str, Any]] = ijson.basic_parse(
+            self, use_float=True, multiple_values=is_series
+        )
 
     def read(self, size: int) -> bytes:
         """Feeds the parser, which reads nothing at first to learn that it is getting bytes."""
@@ -83,8 +86,12 @@ class _Document:
         return mend_escapes("".join(parts)).encode("utf-8")
 
     def select(self, wanted: _Wanted) -> Iterator[tuple[Place, Any]]:
-        for event, _ in self._events:
-            yield from self._within(event, wanted, ())
+        for event, value in self._events:
+            self._held = 0
+            if wanted:
+                yield from self._within(event, wanted, ())
+            else:
+                yield (), self._build(event, 1) if event in _OPENS else value
 
     def _take(self, size: int) -> str:
         if self._held > MAX_VALUE:

@@ -14,6 +14,8 @@ _ANY_INLINE = re.compile(r"[*_~\[\\<&]")
 # What follows "https". It may hold marks of emphasis, but does not end in one.
 _REST_OF_ADDRESS = re.compile(r"://[^\s<>\[\]`|]*(?<![*_~])")
 _ESCAPED = re.compile(r"\\([_*~()&#])")
+# Between digits, it is a sign of multiplication.
+_TIMES = re.compile(r"(?<=\d)\*+(?=\d)")
 _SHRUG = r"\_(ツ)_/¯"
 
 
@@ -44,9 +46,11 @@ def around_code(text: str) -> list[str]:
 
 
 def _verbatim(state: "StateInline", silent: bool) -> bool:
-    """Keeps bare addresses and the shrug whole."""
+    """Keeps bare addresses, sums and the shrug whole."""
     if address := _REST_OF_ADDRESS.match(state.src, state.pos, state.posMax):
         length, shown = len(address[0]), _ESCAPED.sub(r"\1", address[0])
+    elif times := _TIMES.match(state.src, state.pos, state.posMax):
+        length, shown = len(times[0]), times[0]
     elif state.src.startswith(_SHRUG, state.pos, state.posMax):
         length, shown = len(_SHRUG), _SHRUG
     else:

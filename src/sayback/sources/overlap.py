@@ -8,7 +8,7 @@ import re
 import sys
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from hashlib import blake2b
 from itertools import count
@@ -16,9 +16,11 @@ from typing import NamedTuple
 
 from sayback.sources.export import StoredKeys
 
-# Sharing this many messages makes two conversations one, whatever they and their people are called.
+# Two conversations are one, whatever they and their people are called, if the messages that they share,
+# times those of them that are not by the busiest author, reach this.
 _CONVINCING = 10
 _MINUTE_DIGITS = 12
+_MINUTES_A_DAY = 24 * 60
 _NO_TIME = "0" * _MINUTE_DIGITS
 _NO_TITLE = "0" * 8
 _COPY_NUMBER = re.compile(r"(?: ?\(\d{1,3}\)| - Copy| copy(?: \d{1,3})?)$")
@@ -36,11 +38,18 @@ class Fingerprint(NamedTuple):
 
 # The author's part of each fingerprint, by its other part.
 Prints = dict[str, str]
+# Given our prints and theirs: what they call those of our messages that they know by another minute.
+Align = Callable[[Prints, Prints], dict[str, str]]
 
 
-def digest(*parts: str, size: int = 4) -> str:
-    text = unicodedata.normalize("NFC", "\0".join(parts))
+def digest(*parts: object, size: int = 4) -> str:
+    text = unicodedata.normalize("NFC", "\0".join(map(str, parts)))
     return blake2b(text.encode("utf-8", "replace"), digest_size=size).hexdigest()
+
+
+def is_zone_shift(minutes: float) -> bool:
+    """Whether two clocks that are this far apart can both be right."""
+    return minutes % 15 == 0 and abs(minutes) < _MINUTES_A_DAY
 
 
 def without_copy_number(name: str) -> str:
@@ -71,7 +80,12 @@ class Fingerprints:
 class Conversations:
     """The conversations of one format, both stored and met in this import."""
 
-    def __init__(self, stored_keys: StoredKeys, *, prefix: str) -> None:
+    def __init__(
+        self, stored_keys: StoredKeys, *, prefix: str, align: Align = lambda ours, theirs: {}
+    ) -> None:
+        self._align = align
+        # For the messages that were last placed.
+        self._aligned: dict[str, str] = {}
         self._prefix = prefix
         self._known: dict[str, Prints] = defaultdict(dict)
         ours = re.compile(rf"{re.escape(prefix)}(?:[0-9a-f]{{8}}-){{2}}[0-9a-f]{{16}}")
@@ -83,22 +97,27 @@ class Conversations:
     def place(self, prints: Prints, *, title: str | None) -> str:
         """The id of the conversation that these messages belong to."""
         title = digest(title) if title else _NO_TITLE
-        matches = (
-            channel
-            for channel, known in self._known.items()
-            if _is_same(prints, known, (title, channel.removeprefix(self._prefix)[: len(title)]))
-        )
-        channel = next(matches, None)
-        if channel is None:
+        for channel, known in self._known.items():
+            self._aligned = self._align(prints, known)
+            ours = (
+                {self._aligned.get(said, said): by for said, by in prints.items()}
+                if self._aligned
+                else prints
+            )
+            if _is_same(ours, known, (title, channel.removeprefix(self._prefix)[: len(title)])):
+                break
+        else:
+            self._aligned, ours = {}, prints
             start = f"{self._prefix}{title}-{digest(*sorted(set(prints.values())))}"
             ids = (f"{start}-{digest(min(prints, default=''), str(n), size=8)}" for n in count())
             channel = next(id_ for id_ in ids if id_ not in self._known)
-        self._known[channel] = prints | self._known[channel]
+        self._known[channel] = ours | self._known[channel]
         return channel
 
     def id_of(self, channel: str, fingerprint: Fingerprint) -> str:
-        """A message keeps its id when its author has been renamed since."""
-        return Fingerprint(fingerprint.said, self._known[channel][fingerprint.said]).id
+        """Of a message just placed. It keeps its id when its author has been renamed since."""
+        said = self._aligned.get(fingerprint.said, fingerprint.said)
+        return Fingerprint(said, self._known[channel][said]).id
 
 
 def _is_same(ours: Prints, theirs: Prints, titles: tuple[str, str]) -> bool:
@@ -107,7 +126,8 @@ def _is_same(ours: Prints, theirs: Prints, titles: tuple[str, str]) -> bool:
     is_namesake = are_titled and titles[0] == titles[1]
     if not ours or not theirs or not (shared or is_namesake) or _disagree(ours, theirs, len(shared)):
         return False
-    if len(shared) >= _CONVINCING and len({ours[said] for said in shared}) > 1:
+    busiest = max(Counter(ours[said] for said in shared).values(), default=0)
+    if len(shared) * (len(shared) - busiest) >= _CONVINCING:
         return True
     # One person often sends the same words to several chats at once, so that alone proves little.
     voices = [ours[said] for said in shared if ours[said] == theirs[said]]

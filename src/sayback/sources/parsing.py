@@ -4,37 +4,35 @@ import json
 import re
 from typing import Any
 
-from pydantic import ValidationError
+from sayback.sources.skipping import Skip
 
 # Escaped backslashes and whole surrogate pairs are matched only in order to step over them.
 _ESCAPE = re.compile(
     r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>ud[89a-f][0-9a-f]{2})|(?P<nul>u0000))",
     re.IGNORECASE,
 )
+# Python writes NaN for a missing value, though JSON has no such word.
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 
-class BadJson(Exception):
-    """Its message is the reason to give for skipping."""
+class BadJson(Skip):
+    pass
 
 
-def parse_json(content: bytes) -> Any:
-    """Half an emoji, left by a program that cut text short, becomes U+FFFD. NULs are dropped."""
+def parse_json(text: str) -> Any:
+    """Half an emoji, left by a program that cut text short, becomes U+FFFD. NULs are dropped.
+
+    Bytes that were not text are expected as "backslashreplace" leaves them, which JSON does not allow.
+    """
     try:
-        return json.loads(mend_escapes(content.decode("utf-8-sig")))
-    except UnicodeDecodeError as error:
-        raise BadJson("not UTF-8 text") from error
+        return _DECODER.decode(mend_escapes(text))
     except (ValueError, RecursionError) as error:
-        raise BadJson("not valid JSON") from error
+        is_encoding = isinstance(error, json.JSONDecodeError) and error.doc.startswith("\\x", error.pos)
+        raise BadJson("not UTF-8 text" if is_encoding else "not valid JSON") from None
 
 
 def mend_escapes(text: str) -> str:
     return _ESCAPE.sub(_mend, text)
-
-
-def reason_for(error: ValidationError) -> str:
-    """The top-level key and its fault. Deeper keys and positions vary, and would split the tally."""
-    fault = error.errors(include_input=False)[0]
-    return f"{fault['loc'][0]}: {fault['msg']}" if fault["loc"] else "not a JSON object"
 
 
 def _mend(escape: re.Match[str]) -> str:

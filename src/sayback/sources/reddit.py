@@ -4,36 +4,28 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
-from sayback.sources.chat import (
-    BOT,
-    NO_TEXT,
-    Key,
-    Shape,
-    Skip,
-    has_bot_name,
-    is_converted,
-    or_skipped,
-    within_limit,
-)
-from sayback.sources.export import Found, ReadOptions, Skipped
+from sayback.sources.chat import Key, Shape, has_bot_name, is_converted
+from sayback.sources.export import Found, Note, ReadOptions
 from sayback.sources.files import File
-from sayback.sources.json_stream import glance, select
-from sayback.sources.jsonl import MAX_LINE, numbered_lines
+from sayback.sources.json_records import RecordFile, record_file
 from sayback.sources.markdown import Markdown, around_code
-from sayback.sources.parsing import BadJson, parse_json
+from sayback.sources.skipping import BOT, NO_TEXT, Skip, within_limit
 
 ORDER = 35
 DESCRIPTION = "Reddit dumps"
 
 _LINES_TO_RECOGNISE = 20
 _CLOSED = ("private", "employees_only", "gold_only")
+_UNPROVEN = (
+    "Some records do not show that their subreddit is public, and were taken as private. "
+    "If it is, import them again with --public."
+)
 _GONE = "[deleted]"
 _REMOVED = re.compile(
     r"\\?\[ ?(?:deleted(?: by user)?|removed(?: by [^\]\n]{1,200})?|unavailable) ?\\?\](?:\(\S+\)\.? ?\])?",
@@ -81,6 +73,7 @@ class _Thing(Shape):
     created_utc: datetime
     author: Annotated[Key | None, BeforeValidator(lambda name: None if name in ("", _GONE) else name)] = None
     subreddit_type: str | None = None
+    archived_at: Any = Field(None, validation_alias=AliasChoices("retrieved_on", "retrieved_utc"))
     edited: Annotated[datetime | None, BeforeValidator(_time_if_any)] = None
     afterwards: _Afterwards | None = Field(None, alias="_meta")
     # Of a comment.
@@ -100,6 +93,13 @@ class _Thing(Shape):
         return ((self.selftext if self.is_submission else self.body) or "").strip()
 
     @property
+    def is_public(self) -> bool | None:
+        """Older dumps give no type, but the archives, which stamp their records, read only what is open."""
+        if self.subreddit_type:
+            return self.subreddit_type.lower() not in _CLOSED
+        return True if self.archived_at else None
+
+    @property
     def was_deleted(self) -> bool:
         """By its author, which is final. What a moderator removes may be put back."""
         later = self.afterwards or _Afterwards.model_construct()
@@ -112,28 +112,23 @@ class _Thing(Shape):
 
 @dataclass(frozen=True, slots=True)
 class RedditDump:
-    files: Sequence[File]
+    parts: Sequence[RecordFile]
     options: ReadOptions
     format = "Reddit dump"
 
-    def records(self, progress: Progress = SILENT) -> Iterator[Found]:
-        with progress.step("Reading messages", sum(file.size for file in self.files)) as advance:
-            for file in self.files:
-                if _is_list(file):
-                    for number, (_, record) in enumerate(select(file, ["*", "data.*"], advance), start=1):
-                        yield or_skipped(self._read, record, f"{file.path}, record {number}")
-                else:
-                    for number, line in numbered_lines(file, advance):
-                        yield self._read_line(line, f"{file.path}, line {number}")
+    @property
+    def files(self) -> list[File]:
+        return [part.file for part in self.parts]
 
-    def _read_line(self, line: bytes, where: str) -> Message | Skipped:
-        if len(line) > MAX_LINE:
-            return Skipped(f"line longer than {MAX_LINE // 2**20} MB", where)
-        try:
-            # A few of the monthly dumps pad their lines with NULs.
-            return or_skipped(self._read, parse_json(line.strip(b"\0\r\n")), where)
-        except BadJson as error:
-            return Skipped(str(error), where)
+    def records(self, progress: Progress = SILENT) -> Iterator[Found]:
+        is_unproven = False
+        with progress.step("Reading messages", sum(file.size for file in self.files)) as advance:
+            for part in self.parts:
+                for found in part.read(self._read, advance, prefix=f"{part.file.path}, "):
+                    is_unproven |= isinstance(found, Message) and found.public is None and not found.deleted
+                    yield found
+        if is_unproven:
+            yield Note(_UNPROVEN)
 
     def _read(self, record: Any) -> Message:
         thing = _Thing.model_validate(record)
@@ -150,7 +145,7 @@ class RedditDump:
             id=id_,
             channel=channel,
             channel_name=thing.subreddit,
-            public=self.options.public or thing.subreddit_type not in _CLOSED or None,
+            public=(self.options.public or None) if thing.is_public is None else thing.is_public,
             author=f"reddit:{thing.author.lower()}" if thing.author else None,
             name=thing.author,
             text=text,
@@ -162,8 +157,8 @@ class RedditDump:
 
 
 def recognise(files: Sequence[File], options: ReadOptions) -> RedditDump | None:
-    dumps = [file for file in files if _is_list(file) or _is_lines(file)]
-    return RedditDump(dumps, options) if dumps else None
+    parts = [part for file in files if (part := record_file(file, _is_thing, lines=_LINES_TO_RECOGNISE))]
+    return RedditDump(parts, options) if parts else None
 
 
 def render(source: str) -> str:
@@ -172,33 +167,13 @@ def render(source: str) -> str:
     return shown.replace("\u200b", "").strip()
 
 
-def _is_list(file: File) -> bool:
-    """The archives' search services give the same records in one JSON list."""
-    seen = glance(file)
-    return any(
-        _is_thing({path.removeprefix(start) for path in seen if path.startswith(start)})
-        for start in ("item.", "data.item.")
-    )
-
-
 def _is_thing(keys: Collection[str]) -> bool:
-    return all(key in keys for key in ("id", "subreddit", "created_utc")) and (
-        "body" in keys or "title" in keys
+    has_words = "body" in keys or "title" in keys
+    return (
+        has_words
+        and all(key in keys for key in ("id", "subreddit", "created_utc"))
+        and not is_converted(keys)
     )
-
-
-def _is_lines(file: File) -> bool:
-    head = file.head(2**16)
-    if b'"subreddit"' not in head and not head.lstrip(b"\xef\xbb\xbf\0\r\n").startswith(b'{"'):
-        return False
-    for _, line in islice(numbered_lines(file), _LINES_TO_RECOGNISE):
-        try:
-            fields = parse_json(line.strip(b"\0\r\n"))
-        except BadJson:
-            continue
-        if isinstance(fields, dict) and _is_thing(fields):
-            return not is_converted(fields)
-    return False
 
 
 def _with_kind(id_: str, kind: str) -> str:

@@ -13,12 +13,13 @@ from sayback.errors import SaybackError
 from sayback.events import Channel
 from sayback.message import Message, Time
 from sayback.sources import chat
-from sayback.sources.chat import People, Skip
+from sayback.sources.chat import People
 from sayback.sources.discord.markup import render
 from sayback.sources.discord.shapes import Listing, Post, User
 from sayback.sources.export import ReadOptions, Skipped
 from sayback.sources.files import Advance, File
 from sayback.sources.json_stream import select
+from sayback.sources.skipping import BOT, FORWARD, NO_TEXT, NOTICE, Skip, or_skipped, within_limit
 
 # Every deleted account is given this one id.
 _DELETED_USER = "456226577798135808"
@@ -68,19 +69,19 @@ class Part:
     def messages(self, people: People, advance: Advance) -> Iterator[Message | Skipped]:
         read = partial(self._read, people)
         for (_, position), record in select(self.file, ["messages.*"], advance):
-            yield chat.or_skipped(read, record, f"{self.file.path}, message {int(position) + 1}")
+            yield or_skipped(read, record, f"{self.file.path}, message {int(position) + 1}")
 
     def _read(self, people: People, record: Any) -> Message:
         post, room = Post.model_validate(record), self.room
         time = chat.in_utc(post.timestamp)
         room.as_of = chat.newest(room.as_of, time)
         if post.author.is_bot:
-            raise Skip(chat.BOT)
+            raise Skip(BOT)
         if not post.is_written:
-            raise Skip(chat.NOTICE)
+            raise Skip(NOTICE)
         names = {user.id: name for user in post.mentions if (name := user.nickname or user.name)}
-        if not (text := render(chat.within_limit(post.content or ""), names)):
-            raise Skip(chat.FORWARD if post.is_forward else chat.NO_TEXT)
+        if not (text := render(within_limit(post.content or ""), names)):
+            raise Skip(FORWARD if post.is_forward else NO_TEXT)
         reactions = [(each.emoji.shown, user) for each in post.reactions for user in each.users]
         reactions = [(emoji, user) for emoji, user in reactions if not user.is_bot]
         for user in (post.author, *(user for _, user in reactions)):

@@ -70,7 +70,7 @@ class Part:
             case _:
                 content = content.lstrip(b"\r\n")
         label = self.headers.parameter("content-type", "charset")
-        return decode(content, label, is_html=self.type == "text/html")
+        return decode(content, label)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, Literal
+from typing import Literal
 
 from sayback.sources.files import File, PastLimit
 from sayback.sources.mail.headers import Headers
@@ -35,13 +35,19 @@ class Box:
 
     file: File
     kind: Literal["mbox", "Maildir", "eml"]
+    # Mail programs for the Macintosh long ended their lines with a carriage return alone.
+    line_end: bytes = b"\n"
 
     def mails(self, advance: Callable[[int], None]) -> Iterator[Raw]:
         with self.file.open(advance) as stream:
+
+            def read(size: int) -> bytes:
+                return stream.read(size).replace(self.line_end, b"\n")
+
             if self.kind != "mbox":
-                yield Raw(_single(stream.read(MAX_HELD)), str(self.file.path))
+                yield Raw(_single(read(MAX_HELD)), str(self.file.path))
                 return
-            for number, content in enumerate(_split(stream, self.file.label), start=1):
+            for number, content in enumerate(_split(read, self.file.label), start=1):
                 if found := _FROM_LINE.match(content):
                     arrival = _ARRIVAL.search(found[1])
                     where = f"{self.file.path}, mail {number}"
@@ -49,13 +55,15 @@ class Box:
 
 
 def box_of(file: File, head: bytes) -> Box | None:
+    line_end = b"\n" if b"\n" in head else b"\r"
+    head = head.replace(line_end, b"\n")
     if _starts_mail(head.lstrip(_PADDING), 0):
-        return Box(file, "mbox")
+        return Box(file, "mbox", line_end)
     if not _are_mail_headers(_single(head)):
         return None
     if file.path.parent.name == "tmp" and not file.path.suffix.lower().startswith(".eml"):
         return None  # A Maildir's mail that was still being delivered.
-    return Box(file, "Maildir" if (file.path.parent.name or file.root) in ("cur", "new") else "eml")
+    return Box(file, "Maildir" if (file.path.parent.name or file.root) in ("cur", "new") else "eml", line_end)
 
 
 def _single(content: bytes) -> bytes:
@@ -81,13 +89,13 @@ def _starts_mail(content: bytes, at: int) -> bool:
     return len(found[1].split()) <= 1 and _are_mail_headers(content[found.end() : at + _LOOK_AHEAD])
 
 
-def _split(stream: IO[bytes], label: str) -> Iterator[bytes]:
+def _split(read: Callable[[int], bytes], label: str) -> Iterator[bytes]:
     """Each mail with its From line, cut at `MAX_HELD`."""
     held: list[bytes] = []
     size = 0
-    buffer = stream.read(_CHUNK).lstrip(_PADDING)
+    buffer = read(_CHUNK).lstrip(_PADDING)
     while buffer:
-        more = stream.read(_CHUNK)
+        more = read(_CHUNK)
         buffer += more
         # What is too near the end to be judged waits for the next round.
         limit = max(len(buffer) - _LOOK_AHEAD, 0) if more else len(buffer)

@@ -17,7 +17,8 @@ from sayback.sources.mail.folders import Folder, folder_of
 from sayback.sources.mail.headers import Headers
 from sayback.sources.mail.people import Ownership, People
 from sayback.sources.mail.robots import automatic_kind
-from sayback.sources.threads import Threads, digest
+from sayback.sources.mail.threads import Threads, digest
+from sayback.sources.skipping import TOO_LONG
 from sayback.text.mail import newest_text
 from sayback.text.mail.subjects import bare_subject, is_reply_subject
 
@@ -143,7 +144,7 @@ def _fault(body: Body, text: str) -> str | None:
     if _ENCRYPTED.match(text):
         return "encrypted"
     if len(text) > MAX_TEXT:
-        return f"text longer than {MAX_TEXT:,} characters"
+        return TOO_LONG
     return None if text else "no text of its own"
 
 

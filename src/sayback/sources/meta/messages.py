@@ -9,13 +9,14 @@ from typing import Any
 from sayback.events import Channel
 from sayback.message import Message
 from sayback.sources import chat
-from sayback.sources.chat import MAX_LABEL, People, Skip
+from sayback.sources.chat import MAX_LABEL, People
 from sayback.sources.export import Found, ReadOptions, Skipped
 from sayback.sources.files import Advance, File
 from sayback.sources.json_stream import Place, select
 from sayback.sources.meta.notices import Notices, without_notices
 from sayback.sources.meta.shapes import post_in
 from sayback.sources.meta.threads import ASSISTANT, Thread
+from sayback.sources.skipping import BOT, NO_TEXT, NOTICE, Skip, or_skipped, within_limit
 
 _EDITED = " (edited)"
 
@@ -76,7 +77,7 @@ class _ThreadReader:
         self._ids.start_part()
         for _, together in groupby(select(part, ["messages.*"], advance), key=_moment):
             found = [
-                chat.or_skipped(self._read, record, f"{part.path}, message {int(position) + 1}")
+                or_skipped(self._read, record, f"{part.path}, message {int(position) + 1}")
                 for (_, position), record in together
             ]
             # The main download runs from newest to oldest, and the store keeps a tie in the order given.
@@ -103,12 +104,12 @@ class _ThreadReader:
         if post.is_unsent:
             return Message(id=id_, channel=thread.channel, text="", time=time, deleted=True)
         if post.sender == ASSISTANT:
-            raise Skip(chat.BOT)
+            raise Skip(BOT)
         if self._notices.is_notice(post, record, thread.participants):
-            raise Skip(chat.NOTICE)
-        written = without_notices(chat.within_limit(post.text or "").strip())
+            raise Skip(NOTICE)
+        written = without_notices(within_limit(post.text or "").strip())
         if not (text := written.removesuffix(_EDITED).strip()):
-            raise Skip(chat.NO_TEXT)
+            raise Skip(NO_TEXT)
         sender = post.sender or ""
         others = [name for name in thread.participants if name != sender] if self._is_pair else []
         return Message(

@@ -1,6 +1,5 @@
 """Works out which conversation each of Meta's files is of, and who is in it. People have only names."""
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -17,6 +16,7 @@ from sayback.sources.files import Advance, File
 from sayback.sources.json_stream import select
 from sayback.sources.meta.notices import Notices
 from sayback.sources.meta.shapes import post_in, repair, tidy
+from sayback.sources.overlap import digest
 
 ASSISTANT = "Meta AI"
 
@@ -121,7 +121,7 @@ def _thread(part: File, head: dict[Any, Any]) -> Thread:
         # The rest of the path changes when a chat is renamed or archived. Meta's services share these ids.
         channel = f"meta:{key}"
     else:
-        channel = f"{service}:{folder or _digest(title, *sorted(participants))}"
+        channel = f"{service}:{folder or digest(title, *sorted(participants), size=8)}"
     return Thread(
         service=service,
         channel=channel,
@@ -147,7 +147,3 @@ def _tell_namesakes_apart(threads: Sequence[Thread]) -> None:
     for thread in threads:
         if thread.counterpart and chats[thread.service, thread.is_encrypted, thread.counterpart] > 1:
             thread.namesakes.add(thread.counterpart)
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.sha256("\0".join(parts).encode("utf-8")).hexdigest()[:16]

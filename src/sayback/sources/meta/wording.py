@@ -14,6 +14,7 @@ OF_ANYONE = _any_of(
     rf"liked a message\.?|reacted {EMOJI} to (?:your|a|.{{1,80}}'s) message\.?",
     r"sent an attachment\.|sent a live location\.|(?:unsent|pinned|unpinned) a message\.",
     r"(?:wasn't|weren't) notified about this message because they're in (?:quiet|sleep) mode\.?",
+    rf"reacted {EMOJI} to (?:your|their) (?:story|note)\.?|added a sticker to your message\.?",
     r"shared a story\.|(?:mentioned|tagged) you in (?:their|a) story\.?",
     r"(?:set|cleared) (?:the nickname for .+|(?:your|(?:his|her|their|your) own) nickname(?: to .+)?)\.",
     rf"set the (?:quick reaction|emoji) to {EMOJI}\.?|changed the (?:chat )?theme to .{{1,40}}\.",
@@ -36,7 +37,8 @@ OF_ANYONE = _any_of(
     # Polish
     rf"zareagował\S{{0,3}} {EMOJI} na twoją wiadomość\.?",
     r"polubił\S{0,3} wiadomość\.?|wysłał\S{0,6} załącznik\.",
-    # Turkish, Russian and Hindi
+    # Turkish, Russian, Thai and Hindi
+    rf"(?:ได้)?แสดงความรู้สึก {EMOJI} ต่อข้อความของคุณ",
     r"bir mesajı beğendi\.?|bir dosya eki gönderdi\.",
     r"(?:по)?нрави(?:тся|лось) сообщение\.?|отправил\S{0,3} вложение\.",
     r"मैसेज को लाइक किया है",
@@ -52,6 +54,7 @@ OF_SENDER = _any_of(
     r"sent a GIF from \w+(?: \w+){0,2}\.|(?:unsent|deleted|pinned|unpinned) a message\.?",
     r"shared a (?:post|reel|product|location)\.|(?:replied|reacted) to (?:your|their|a) story\.?",
     r'created a poll: .+|(?:voted for|(?:changed|removed) \w+ vote|added ").+ (?:in|to) the poll.*',
+    r"changed the (?:chat )?theme to .{1,40}|set (?:the )?disappearing message.+\.|sent a doodle\.",
     r"changed the (?:chat )?(?:theme|colou?rs?)\.|(?:added|removed) .+ word effects?.*\.",
     r"(?:made .+ an|(?:added|removed) .+ as a group) admin\.|waved (?:at|hello to) .+[.!]",
     r"turned (?:on|off) (?:member approval|disappearing messages|vanish mode|link sharing).*\.",
@@ -67,6 +70,7 @@ OF_NOBODY = _any_of(
     r"(?:The )?(?:[Vv]ideo|[Aa]udio|[Vv]oice) (?:chat|call) ended\.?|The call ended\.",
     r"This (?:poll|message|content|attachment) (?:is no longer available|was unsent)\.?",
     r"Messages and calls are secured with end-to-end encryption.*|Message unavailable",
+    r"(?:Video chat|Audio call) started\.?|(?:.{1,60} )?เริ่มการโทรด้วยเสียง|การโทรด้วยเสียงสิ้นสุดลงแล้ว",
 )
 # How Meta speaks of the account's owner, or of someone whom it does not name.
 YOU = ("You", "Du", "Dir", "Vous", "Você", "Вы", "A contact", "A participant", "User")

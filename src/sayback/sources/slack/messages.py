@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from sayback.message import MAX_TEXT, Message
 from sayback.sources.export import Skipped
 from sayback.sources.files import File
-from sayback.sources.parsing import BadJson, reason_for
+from sayback.sources.parsing import BadJson
+from sayback.sources.skipping import BOT, NO_TEXT, NOTICE, TOO_LONG, reason_for
 from sayback.sources.slack.blocks import text_of
 from sayback.sources.slack.shapes import Edited, Post, content_of, items_in, moment
 from sayback.sources.slack.workspace import Conversation, Workspace
@@ -29,7 +30,7 @@ _FILE_PREAMBLE = re.compile(
     r"<[^<>]*>(?: and commented)?[:.]?"
 )
 
-Load = Callable[[File], bytes]
+Load = Callable[[File], str]
 
 
 def read_conversation(
@@ -56,7 +57,7 @@ def read_conversation(
         yield read_post(change, workspace, conversation, where)
 
 
-def _load(day: File) -> bytes:
+def _load(day: File) -> str:
     return content_of(day, limit=MAX_DAY_FILE)
 
 
@@ -87,7 +88,7 @@ def _latest_changes(days: Sequence[File], load: Load) -> dict[str, tuple[Post, s
 def _mentions_changes(day: File, load: Load) -> bool:
     with suppress(BadJson):  # It is reported when the day's messages are read.
         content = load(day)
-        return any(subtype.encode("ascii") in content for subtype in _CHANGES)
+        return any(subtype in content for subtype in _CHANGES)
     return False
 
 
@@ -119,18 +120,18 @@ def read_post(post: Post, workspace: Workspace, conversation: Conversation, wher
     if post.subtype in _JOINS:
         return Skipped("join or leave notice", where)
     if post.subtype == "bot_message" or post.bot_id or workspace.is_bot(author):
-        return Skipped("bot message", where)
+        return Skipped(BOT, where)
     if post.subtype not in _WRITTEN:
-        return Skipped("other notice", where)
+        return Skipped(NOTICE, where)
     if len(source) > MAX_TEXT:
-        return Skipped(f"text longer than {MAX_TEXT:,} characters", where)
+        return Skipped(TOO_LONG, where)
     if author:
         workspace.saw_author(author, post)
         if listing.members is None:
             conversation.readers.add(author)
     rendered = workspace.markup.render(source)
     if not rendered.text:
-        return Skipped("file or attachment without text", where)
+        return Skipped(NO_TEXT, where)
     try:
         return Message(
             id=post.ts,

@@ -117,16 +117,17 @@ def moment(seconds: str | float) -> datetime:
     return datetime.fromtimestamp(float(seconds), UTC)
 
 
-def content_of(file: File, *, limit: int) -> bytes:
+def content_of(file: File, *, limit: int) -> str:
     if file.size > limit:
         raise BadJson(f"larger than {limit // 2**20} MB")
     try:
-        return file.read()
+        with file.text(errors="backslashreplace") as text:
+            return text.read(limit)
     except Unreadable as error:
         raise BadJson("damaged or unreadable") from error
 
 
-def items_in(content: bytes) -> list[Any]:
+def items_in(content: str) -> list[Any]:
     items = parse_json(content)
     if not isinstance(items, list):
         raise BadJson("not a JSON list")

@@ -17,7 +17,8 @@ from sayback.events import Channel, Person
 from sayback.message import MAX_NAME
 from sayback.sources.export import Skipped
 from sayback.sources.files import File
-from sayback.sources.parsing import BadJson, reason_for
+from sayback.sources.parsing import BadJson
+from sayback.sources.skipping import reason_for
 from sayback.sources.slack.markup import Markup
 from sayback.sources.slack.shapes import Listing, Post, Profile, User, content_of, items_in, moment
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from pathlib import PurePosixPath
 
 from pydantic import ValidationError
@@ -11,24 +11,25 @@ from sayback.errors import SaybackError
 from sayback.events import Channel
 from sayback.message import MAX_TEXT, Message
 from sayback.sources.dates import DateSurvey, Stamp, in_zone
-from sayback.sources.export import DateOrder, Found, Note, ReadOptions, Skipped, StoredKeys
+from sayback.sources.export import DateOrder, Found, Note, ReadOptions, Skipped
 from sayback.sources.files import Advance, File
 from sayback.sources.overlap import Conversations, Fingerprints, digest, without_copy_number
-from sayback.sources.parsing import reason_for
+from sayback.sources.skipping import TOO_LONG, reason_for
 from sayback.sources.table import cells
 from sayback.sources.table.columns import letters
+from sayback.sources.table.ids import Holders
 from sayback.sources.table.rows import BadQuotes, Header, Row, rows
 
 PASSES = 3
 PREFIX = "table:"
 
 
-def _conversations(stored_keys: StoredKeys) -> Conversations:
-    return Conversations(stored_keys, prefix=PREFIX)
+def _conversations(options: ReadOptions) -> Conversations:
+    return Conversations(options.stored_keys, prefix=PREFIX)
 
 
 class Table:
-    """It is gone through for its dates, then to place any rows that name no channel, then to keep it."""
+    """It is gone through for its dates, then to settle its ids and channels, then to keep it."""
 
     def __init__(self, file: File, header: Header, options: ReadOptions) -> None:
         self._file = file
@@ -44,7 +45,10 @@ class Table:
         self._own_channel = ""
         self._own_ids: dict[str, str] = {}
         self._fingerprints: dict[str, Fingerprints] = defaultdict(Fingerprints)
-        self._contents: dict[int, int] = {}
+        self._channels_with_ids: set[str] = set()
+        # Our ids for the rows whose own is taken: by line, and by the channel and id that links name.
+        self._new_ids: dict[int, str] = {}
+        self._new_links: dict[tuple[str, str], str] = {}
 
     def records(self, advance: Advance) -> Iterator[Found]:
         try:
@@ -55,16 +59,17 @@ class Table:
             self._has_quotes = False  # Many programs write TSV with quotation marks as ordinary text.
             notes = self._survey(lambda done: None)
         if self._lacks_channels:
-            self._place(advance)
-        else:
-            advance(self._file.size)
+            self._place()
+        if self._channels_with_ids:
+            self._settle_ids()
+        advance(self._file.size)
         direct = set()
         for line, row in self._rows(advance):
             if isinstance(row, Skipped):
                 yield row
                 continue
             try:
-                message = self._message(row)
+                message = self._message(line, row)
             except ValidationError as error:
                 yield Skipped(reason_for(error), self._where(line))
                 continue
@@ -73,6 +78,11 @@ class Table:
                 yield Channel(channel=message.channel, direct=True)
             yield message
         yield from notes
+        if self._new_ids:
+            yield Note(
+                f"{len(self._new_ids):,} rows of {self._file.path} have the id of a different message, "
+                "and were kept under new ids."
+            )
 
     def _survey(self, advance: Advance) -> list[Note]:
         dates = DateSurvey(self._file.label, self._options)
@@ -82,6 +92,10 @@ class Table:
             if isinstance(row, Skipped):
                 continue
             is_all_threads &= not cells.is_missing(row.get("thread", ""))
+            if _key(row) or (is_all_threads and row.get("id")):
+                self._channels_with_ids.add(
+                    cells.identifier(row.get("channel") or row.get("thread", "")) or ""
+                )
             self._lacks_channels |= _channel(row) is None
             if stamp := self._stamp(row):
                 dates.see(stamp)
@@ -105,9 +119,9 @@ class Table:
             ]
         return dates.notes()
 
-    def _place(self, advance: Advance) -> None:
+    def _place(self) -> None:
         fingerprints, given = Fingerprints(), {}
-        for _, row in self._rows(advance):
+        for _, row in self._rows():
             if not isinstance(row, Skipped) and _channel(row) is None:
                 fingerprint = fingerprints.add(self._written(row), _author(row), row["text"])
                 if id_ := cells.identifier(row.get("id", "")):
@@ -117,23 +131,44 @@ class Table:
         self._own_channel = conversations.place(fingerprints.prints, title=None)
         self._own_ids = {id_: conversations.id_of(self._own_channel, each) for id_, each in given.items()}
 
-    def _rows(self, advance: Advance) -> Iterator[tuple[int, Row | Skipped]]:
+    def _settle_ids(self) -> None:
+        holders = self._options.shared(Holders)
+        holders.load(self._channels_with_ids)
+        seen: set[int] = set()
+        for line, row in self._rows():
+            if isinstance(row, Skipped) or not (key := _key(row)):
+                continue
+            written, author = self._written(row), _author(row)
+            is_revised = not cells.is_missing(row.get("edited", "")) or bool(
+                cells.flag(row.get("deleted", ""))
+            )
+            moment = in_zone(written, self._options.zone) if written else None
+            content = holders.content(row["text"], author, moment, is_revised=is_revised)
+            if not holders.claim(key, content, has_clock=bool(written and written.time() != time())):
+                self._new_ids[line] = self._fingerprints[key[0]].add(written, author, row["text"]).id
+                if hash(key) not in seen:
+                    self._new_links[key] = self._new_ids[line]
+            seen.add(hash(key))
+
+    def _rows(self, advance: Advance = lambda done: None) -> Iterator[tuple[int, Row | Skipped]]:
         for line, row in rows(self._file, self._header, self._options, advance, has_quotes=self._has_quotes):
             if isinstance(row, Skipped):
                 yield line, row
             elif not row["text"] and not cells.flag(row.get("deleted", "")):
                 yield line, Skipped("row without text", self._where(line))
             elif len(row["text"]) > MAX_TEXT:
-                yield line, Skipped(f"text longer than {MAX_TEXT:,} characters", self._where(line))
+                yield line, Skipped(TOO_LONG, self._where(line))
             else:
                 yield line, row | {"channel": row["thread"]} if self._threads_are_channels else row
 
-    def _message(self, row: Row) -> Message:
+    def _message(self, line: int, row: Row) -> Message:
         channel, written = _channel(row), self._written(row)
         links = [cells.reference(row.get(key, "")) for key in ("reply_to", "thread")]
         if channel is None:
             links = [link and self._own_ids.get(link, link) for link in links]
-        id_ = self._id(row, channel, written)
+        else:
+            links = [link and self._new_links.get((channel, link), link) for link in links]
+        id_ = self._new_ids.get(line) or self._id(row, channel, written)
         edited = stamp.moment(self._order) if (stamp := cells.stamp(row.get("edited", ""))) else None
         public = cells.flag(row.get("public", ""))
         is_direct = channel is not None and not row.get("channel")
@@ -163,13 +198,8 @@ class Table:
         )
 
     def _id(self, row: Row, channel: str | None, written: datetime | None) -> str:
-        given = cells.identifier(row.get("id", ""))
-        if channel and given and row.get("channel"):
-            # A column of ids may hold a ticket's number, or long numbers that a spreadsheet has rounded.
-            content = hash((row["text"], row.get("author")))
-            is_revision = not cells.is_missing(row.get("edited", "")) or cells.flag(row.get("deleted", ""))
-            if self._contents.setdefault(hash((channel, given)), content) == content or is_revision:
-                return given
+        if key := _key(row):
+            return key[1]
         fingerprint = self._fingerprints[channel or ""].add(written, _author(row), row["text"])
         if channel is None:
             return self._options.shared(_conversations).id_of(self._own_channel, fingerprint)
@@ -190,6 +220,11 @@ class Table:
 
 def _author(row: Row) -> str | None:
     return cells.person(row.get("author") or row.get("name", ""))
+
+
+def _key(row: Row) -> tuple[str, str] | None:
+    channel, id_ = (cells.identifier(row.get(key, "")) for key in ("channel", "id"))
+    return (channel, id_) if channel and id_ else None
 
 
 def _channel(row: Row) -> str | None:

@@ -11,11 +11,22 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from sayback.events import Channel
 from sayback.message import Message
-from sayback.sources import chat as common
-from sayback.sources.chat import Extras, Key, Label, People, Shape, Skip
+from sayback.sources.chat import (
+    LONG_AGO,
+    Extras,
+    Key,
+    Label,
+    People,
+    Shape,
+    by_emoji,
+    has_bot_name,
+    in_utc,
+    newest,
+)
 from sayback.sources.export import Found, ReadOptions
 from sayback.sources.files import Advance
 from sayback.sources.json_stream import select
+from sayback.sources.skipping import BOT, FORWARD, NO_TEXT, NOTICE, Skip, or_skipped, within_limit
 from sayback.sources.telegram.account import CHATS, Account, Chat, peer_of, person_id
 
 _Peer = Annotated[str | None, BeforeValidator(peer_of)]
@@ -73,7 +84,7 @@ def read_chats(
         where = f"{account.file.path}, " + (f"chat {int(place[-1]) + 1}, " if place else "")
         has_messages = False
         for (*_, position), record in its_records:
-            found = common.or_skipped(reader.read, record, f"{where}message {int(position) + 1}")
+            found = or_skipped(reader.read, record, f"{where}message {int(position) + 1}")
             has_messages = has_messages or isinstance(found, Message)
             yield found
         if has_messages:
@@ -88,7 +99,7 @@ class _ChatReader:
         self._name = chat.name or ("Saved Messages" if chat.kind == "saved_messages" else None)
         self._readers = set(chat.pair)
         self._sent: Counter[str] = Counter()
-        self._as_of = common.LONG_AGO
+        self._as_of = LONG_AGO
 
     def channel(self) -> Channel:
         return Channel(
@@ -104,11 +115,11 @@ class _ChatReader:
         if post.action == "topic_created":
             self._links.topics[post.id] = post.id
         if post.type not in (None, "message"):
-            raise Skip(common.NOTICE)
+            raise Skip(NOTICE)
         if post.date is None:
             raise Skip("date: Field required")
-        time = common.in_utc(post.date, self._zone)
-        self._as_of = common.newest(self._as_of, time)
+        time = in_utc(post.date, self._zone)
+        self._as_of = newest(self._as_of, time)
         id_ = self._identify(post, time)
         parent, topic = self._place(post)
         text = self._own_words(post, record)
@@ -135,7 +146,7 @@ class _ChatReader:
             reply_to=parent,
             thread=topic,
             to=self._addressed(post),
-            reactions=common.by_emoji((emoji, person) for emoji, person in reactions if emoji),
+            reactions=by_emoji((emoji, person) for emoji, person in reactions if emoji),
             likes=tuple(dict.fromkeys(person for emoji, person in reactions if not emoji)),
             learn=chat.kind not in ("bot_chat", "saved_messages") and not (is_command and text[0] == "/"),
         )
@@ -161,14 +172,14 @@ class _ChatReader:
         return None if parent == topic else parent, topic
 
     def _own_words(self, post: _Post, record: dict[str, Any]) -> str:
-        is_from_bot = post.from_id in self._bots or (self._chat.is_group and common.has_bot_name(post.name))
+        is_from_bot = post.from_id in self._bots or (self._chat.is_group and has_bot_name(post.name))
         if is_from_bot or self._chat.is_automatic or record.get("via_bot"):
-            raise Skip(common.BOT)
+            raise Skip(BOT)
         # The key is there with no value when the first sender's account has been deleted.
         if "forwarded_from" in record or "saved_from" in record:
-            raise Skip(common.FORWARD)
-        if not (text := common.within_limit(_render(post.spans))):
-            raise Skip("formatted article" if "rich_message" in record else common.NO_TEXT)
+            raise Skip(FORWARD)
+        if not (text := within_limit(_render(post.spans))):
+            raise Skip("formatted article" if "rich_message" in record else NO_TEXT)
         return text
 
     def _person(self, sender: _Sender, time: datetime) -> str | None:
@@ -181,7 +192,7 @@ class _ChatReader:
     def _edited(self, post: _Post, sent: datetime) -> datetime | None:
         """Older exports date an edit to 1970 where there was none."""
         edited = post.edited
-        return common.in_utc(edited, self._zone) if edited and edited.year >= sent.year - 1 else None
+        return in_utc(edited, self._zone) if edited and edited.year >= sent.year - 1 else None
 
     def _addressed(self, post: _Post) -> tuple[str, ...]:
         mentioned = (f"user{span.user_id}" for span in post.spans if isinstance(span, _Span) and span.user_id)

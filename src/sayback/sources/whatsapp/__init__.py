@@ -1,4 +1,4 @@
-"""WhatsApp's "Export chat", from Android or an iPhone: a text file, alone or zipped with its media."""
+"""WhatsApp's "Export chat", from a phone or a computer: a text file, alone or zipped with its media."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -54,5 +54,11 @@ def recognise(files: Sequence[File], options: ReadOptions) -> WhatsAppExport | N
         for entry in entries(file, layout, options)
         for name in attachment_names(entry)
     }
-    taken += [file for file in others if (file.path.parent, file.path.name) in attached]
+    # The desktop app adds the same chat as Markdown, and keeps attachments in a folder.
+    desktops = {file.path.parent for file, layout in chats if layout.is_desktop}
+    attached |= {(folder, "chat.md") for folder in desktops}
+    media = {folder / "media" for folder in desktops}
+    taken += [
+        file for file in others if (file.path.parent, file.path.name) in attached or file.path.parent in media
+    ]
     return WhatsAppExport(chats, taken, options)

@@ -3,14 +3,17 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sayback.events import Channel
 from sayback.message import MAX_TEXT, Message
 from sayback.sources.dates import DateSurvey, in_zone
-from sayback.sources.export import DateOrder, Found, OwnerAmong, ReadOptions, Skipped, StoredKeys
+from sayback.sources.export import DateOrder, Found, OwnerAmong, ReadOptions, Skipped
 from sayback.sources.files import Advance, File
 from sayback.sources.overlap import Conversations, Fingerprints
+from sayback.sources.skipping import FORWARD, NO_TEXT, TOO_LONG
+from sayback.sources.whatsapp.clocks import Clocks
 from sayback.sources.whatsapp.lines import MAX_AUTHOR, Entry, Layout, entries, name_of
 from sayback.sources.whatsapp.placeholders import (
     Placeholder,
@@ -29,8 +32,8 @@ _LEEWAY = timedelta(days=1)
 _ALWAYS = 5
 
 
-def _conversations(stored_keys: StoredKeys) -> Conversations:
-    return Conversations(stored_keys, prefix=PREFIX)
+def _conversations(options: ReadOptions) -> Conversations:
+    return Conversations(options.stored_keys, prefix=PREFIX, align=Clocks().align)
 
 
 class Chat:
@@ -38,7 +41,7 @@ class Chat:
         self._file = file
         self._layout = layout
         self._options = options
-        self._placeholders = Placeholders(is_ios=layout.is_ios)
+        self._placeholders = Placeholders(layout)
         self._title = title_of(file)
         # Those who sent anything, even if it was only a photo.
         self._people: set[str] = set()
@@ -99,7 +102,9 @@ class Chat:
             yield from dates.notes()
 
     def _survey(self, advance: Advance) -> DateSurvey:
-        dates = DateSurvey(self._file.label, self._options)
+        # WhatsApp's desktop app puts the month first in every locale.
+        options = replace(self._options, date_order="mdy") if self._layout.is_desktop else self._options
+        dates = DateSurvey(self._file.label, options)
         openings: dict[str, Counter[str]] = defaultdict(Counter)
         for entry in entries(self._file, self._layout, self._options, advance):
             self._placeholders.see(entry)
@@ -121,7 +126,7 @@ class Chat:
     def _identify(self, conversations: Conversations, order: DateOrder, advance: Advance) -> str:
         fingerprints = Fingerprints()
         for entry, written, text in self._read(order, advance):
-            if entry.author and (isinstance(text, str) or text.reason == Placeholder.MEDIA.value):
+            if entry.author and (isinstance(text, str) or text.reason in (NO_TEXT, FORWARD)):
                 self._people.add(entry.author)
             if isinstance(text, str):
                 fingerprints.add(written, entry.author, text)
@@ -141,7 +146,7 @@ class Chat:
             elif written is None:
                 reason = "date in another order than the rest"
             elif len(text) > MAX_TEXT or entry.size > 2 * MAX_TEXT:
-                reason = f"text longer than {MAX_TEXT:,} characters"
+                reason = TOO_LONG
             else:
                 yield entry, written, text
                 continue

@@ -13,6 +13,7 @@ from sayback.sources.export import ReadOptions
 from sayback.sources.files import Advance, File
 
 MAX_AUTHOR = 100
+_LONGEST_TITLE = 80
 
 _UNDATED = Stamp({}, time(tzinfo=UTC), "")
 _LEAD = r"(?P<lead>[\ufeff\u200e\u200f\u202a-\u202e ]{0,4})"
@@ -20,6 +21,7 @@ _IOS = re.compile(rf"{_LEAD}\[(?P<stamp>[^\]]{{10,70}})\][\u200e\u200f\u202c]?:?
 _ANDROID = re.compile(rf"{_LEAD}(?P<stamp>.{{10,70}}?)\s[\u200e\u200f]?[-–]\s")
 _OLD_IOS = re.compile(rf"{_LEAD}(?P<stamp>.{{10,70}}?):\s")
 _AUTHOR = re.compile(rf"(?P<author>.{{1,{MAX_AUTHOR}}}?):[\u200e\u200f]?(?:\s|$)")
+_DESKTOP_STAMP = re.compile(r"\d\d?/\d\d?/\d\d, \d\d?:\d\d:\d\d [AP]M")
 _YEAR = re.compile(r"[0-9]{3,}")
 _NUMBER = re.compile(r"[0-9]+")
 _WORDS = re.compile(r"[^#Y]*[^#Y ,./:-][^#Y]*")
@@ -36,6 +38,7 @@ class Layout:
 
     start: re.Pattern[str]
     shape: str
+    is_desktop: bool = False
 
     @property
     def is_ios(self) -> bool:
@@ -46,7 +49,7 @@ class Layout:
 class Entry:
     number: int
     stamp: Stamp
-    # None for a notice on Android.
+    # None for a notice, except on an iPhone.
     author: str | None
     # The first line as written, up to where the body starts.
     heading: str
@@ -71,8 +74,11 @@ def layout_of(file: File, options: ReadOptions) -> Layout | None:
             found = start.match(line)
             stamp = read_stamp(found["stamp"], needs_clock=True) if found else None
             if found and stamp and not stamp.clock.tzinfo and not stamp.clock.microsecond:
-                layout = Layout(start, _shape(found["stamp"]))
-                return layout if _is_chat(layout, lines[at:], is_first=at == 0) else None
+                # The desktop app starts with the notice of encryption, which bears no time.
+                has_notice = at > 0 and "WhatsApp" in lines[0] and len(lines[0]) > _LONGEST_TITLE
+                is_desktop = has_notice and bool(_DESKTOP_STAMP.fullmatch(found["stamp"]))
+                layout = Layout(start, _shape(found["stamp"]), is_desktop)
+                return layout if _is_chat(layout, lines[at:], is_first=at == 0 or is_desktop) else None
     return None
 
 
@@ -112,7 +118,8 @@ def _entry(number: int, line: str, layout: Layout) -> Entry | None:
         return None
     if (stamp := read_stamp(found["stamp"], needs_clock=True)) is None:
         return None
-    named = _AUTHOR.match(line, found.end())
+    # The desktop app puts a dash in place of a notice's author.
+    named = None if line.startswith("- ", found.end()) else _AUTHOR.match(line, found.end())
     author = _author(named["author"]) if named else None
     end = named.end() if named and author else found.end()
     entry = Entry(number, stamp, author, line[:end])

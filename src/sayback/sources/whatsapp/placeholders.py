@@ -10,7 +10,8 @@ from functools import cache
 from importlib.resources import files
 
 from sayback.sources.dates import without_marks
-from sayback.sources.whatsapp.lines import Entry
+from sayback.sources.skipping import BOT, FORWARD, NO_TEXT
+from sayback.sources.whatsapp.lines import Entry, Layout
 
 # An iPhone puts this before all of its own words, in any language.
 _MARK = "\u200e"
@@ -25,13 +26,22 @@ _LAST_MARKED = re.compile(rf"(?<=\s)[{_MARK}\u200f](?P<words>[^{_MARK}\u200f\n]{
 _ATTACHED = re.compile(r"(?P<name>.{1,255}\.\w{2,5}) \((?P<words>[^()]{2,40})\)")
 _CAMERA_NAME = re.compile(r"(?:[A-Z]{3}-|-[A-Z]{3,7}-)(20[0-9]{2})-?([0-9]{2})-?([0-9]{2})-(?:WA)?[0-9]{2}")
 _DOCUMENT = re.compile(r"[^\n]{1,255}(?:\.\w{2,5}| • \d{1,5} \w{1,15})")
-_LOCATION = re.compile(r"(?:[^\n:]{1,40}: )?https://maps\.google\.com/\?q=-?[\d.]+,-?[\d.]+")
+_FILE_NAME = re.compile(r"[^\n/]{1,255}\.(?:pdf|docx?|xlsx?|pptx?|csv|txt|zip)")
+_LOCATION = re.compile(
+    r"(?:[^\n:]{1,40}: |[^\n]{1,200}: -?[\d.]+, -?[\d.]+ - )?https://maps\.google\.com/\?q=-?[\d.]+,-?[\d.]+"
+)
+# The desktop app's own forms. It puts a caption on the same line as its file.
+_DESKTOP_FORWARD = re.compile(r"\[(?P<words>[^\[\]]{4,40})\] ")
+_DESKTOP_FILE = re.compile(r"<(?P<omitted>[^<>\n]{2,60})>|[^\n]{1,255}? \((?P<attached>[^()\n]{2,40})\)")
+_DESKTOP_CARD = re.compile(r"\w+: [^\n]+(?:\n {4}- [^\n]+){2,}|\w+: BEGIN:VCARD\n.*", re.DOTALL)
 _POLL_OPTION = re.compile(r"[^\s:]{1,15} ?[:：].*[(（]\D{0,15}\d{1,5}\D{0,15}[)）]")
 _EVENT = re.compile(r"EVENT: .*\n(?:Event )?(?:Start time|Description|Cancelled)", re.IGNORECASE)
 
 
 class Placeholder(Enum):
-    MEDIA = "photo, recording or file without text"
+    MEDIA = NO_TEXT
+    BOT = BOT
+    FORWARD = FORWARD
     DELETED = "deleted message"
     NOTICE = "notice from WhatsApp"
     POLL = "poll, event or location"
@@ -40,8 +50,9 @@ class Placeholder(Enum):
 class Placeholders:
     """Sees a whole chat first, to learn its language's placeholders from their form."""
 
-    def __init__(self, *, is_ios: bool) -> None:
-        self._is_ios = is_ios
+    def __init__(self, layout: Layout) -> None:
+        self._is_ios = layout.is_ios
+        self._is_desktop = layout.is_desktop
         self._has_marks = False
         self._bracketed: Counter[str] = Counter()
         self._attached = set(_wording()["attached"])
@@ -57,11 +68,15 @@ class Placeholders:
     def typed_in(self, entry: Entry) -> str | Placeholder:
         if entry.author is None:
             return Placeholder.NOTICE
+        if entry.author == "Meta AI":
+            return Placeholder.BOT
+        if self._is_desktop and (found := self._on_desktop(entry.body)):
+            return found
         body = self._without_endings(entry)
         text = without_marks(body).strip()
         # Where WhatsApp marks its own words, the same words without a mark were typed.
         key = _key(text) if len(text) < _SHORT and (not self._has_marks or body.startswith(_MARKS)) else ""
-        if key in _wording()["deleted"]:
+        if key in _wording()["deleted"] or _is_deleted_by_admin(key):
             return Placeholder.DELETED
         if _is_poll(text) or _LOCATION.fullmatch(text) or _EVENT.match(text):
             return Placeholder.POLL
@@ -74,11 +89,24 @@ class Placeholders:
         is_notice = key in _wording()["notices"] or (self._is_ios and is_encryption_notice(entry))
         return Placeholder.NOTICE if is_notice else text
 
+    def _on_desktop(self, body: str) -> str | Placeholder | None:
+        if (found := _DESKTOP_FORWARD.match(body)) and _has(found["words"], "forwarded"):
+            return Placeholder.FORWARD
+        if _DESKTOP_CARD.fullmatch(body):
+            return Placeholder.POLL
+        if not (found := _DESKTOP_FILE.match(body)):
+            return None
+        words = _key(found["omitted"] or found["attached"])
+        if words in self._attached or _has(found["omitted"] or "", "media") or words in _wording()["omitted"]:
+            caption = body[found.end() :].strip()
+            return caption if caption and not _FILE_NAME.fullmatch(caption) else Placeholder.MEDIA
+        return None
+
     def _without_endings(self, entry: Entry) -> str:
         """Takes off "<This message was edited>", and what an iPhone puts after a caption."""
         body = entry.body
         found = _LAST_BRACKETS.search(body, max(0, len(body) - _SHORT)) if ">" in body[-2:] else None
-        if found and _has(found["words"], "edited") and ":" not in found["words"]:
+        if found and _is_stock(found["words"], "edited") and ":" not in found["words"]:
             body = body[: found.start()].rstrip()
             found = _LAST_BRACKETS.search(body, max(0, len(body) - _SHORT))
         if not self._is_ios:
@@ -91,13 +119,14 @@ class Placeholders:
                 return body
         caption = body[: found.start()].rstrip()
         is_document = _DOCUMENT.fullmatch(without_marks(caption)) and "://" not in caption
-        return "" if is_document and entry.heading.startswith(_MARK) else caption
+        return "" if is_document and (entry.heading.startswith(_MARK) or " • " in caption) else caption
 
     def _caption(self, text: str) -> str | None:
         """What follows, if the first line stands for a file."""
         line, _, rest = text.partition("\n")
         if found := _BRACKETED.fullmatch(line):
-            if _has(found["words"], "media") or self._bracketed[found["words"]] >= _RECURRING:
+            is_known = _is_stock(found["words"], "media")
+            if is_known or self._bracketed[found["words"]] >= _RECURRING:
                 return rest.strip()
         elif (found := _ATTACHED.fullmatch(line)) and _key(found["words"]) in self._attached:
             name, _, caption = rest.strip().partition("\n")
@@ -140,12 +169,29 @@ def _is_poll(text: str) -> bool:
     return len(lines) > 2 and all(len(line) < _SHORT and _POLL_OPTION.fullmatch(line) for line in lines[-2:])
 
 
+def _is_deleted_by_admin(key: str) -> bool:
+    """The wording has * for the admin's name."""
+    forms = (phrase.partition("*") for phrase in _wording()["deleted_by_admin"])
+    return (
+        bool(key)
+        and key[-1] not in "?!"
+        and any(key.startswith(start) and key.endswith(end) for start, _, end in forms)
+    )
+
+
+def _is_stock(words: str, kind: str) -> bool:
+    """A person's joke in angle brackets starts in lower case, and few of WhatsApp's own do."""
+    if kind == "media" and _key(words) in _wording()["omitted"]:
+        return True
+    return (not words[0].islower() or ":" in words or " omitted" in words) and _has(words, kind)
+
+
 def _first_line(body: str) -> str:
     return without_marks(body[:_SHORT].partition("\n")[0])
 
 
 def _key(words: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", words).casefold().split()).rstrip(".。।")
+    return " ".join(unicodedata.normalize("NFC", words).casefold().split()).rstrip(".。।۔")
 
 
 def _has(words: str, kind: str) -> bool:

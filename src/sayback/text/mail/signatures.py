@@ -165,6 +165,8 @@ def _contact_start(lines: Sequence[str], sender: str, is_first: bool) -> int:
         at, above = filled[place], lines[filled[place - 1]].strip()[:LONGEST_LINE] if place else ""
         is_signed = pattern(r"%sign_offs%(?: ?/.{1,40})?[\s,.!]*").fullmatch(above) is not None
         is_apart = not place or filled[place - 1] < at - 1 or RULE.fullmatch(above) is not None
+        # What a line such as "Please send it to:" leads up to is part of what was said.
+        is_apart &= not above.endswith((":", "："))
         if not (_is_name(lines[at], None) if is_signed else is_apart and _is_name(lines[at], names)):
             continue
         block = [lines[below][:LONGEST_LINE] for below in filled[place + 1 :]]

@@ -4,13 +4,13 @@ A channel is named after the thread's first mail, which a reply's References nor
 program cut those short, other mails supply the missing links. What is stored already keeps its channel.
 """
 
-import hashlib
 import sqlite3
 import weakref
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
-from sayback.sources.export import StoredKeys
+from sayback.sources import overlap
+from sayback.sources.export import ReadOptions
 
 PREFIX = "mail:"
 
@@ -24,16 +24,14 @@ _TABLES = """
     create table copies (id text primary key, time text, text text) without rowid;
 """
 
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256("\n".join(map(str, parts)).encode("utf-8", "replace")).hexdigest()[:20]
+digest = partial(overlap.digest, size=10)
 
 
 class Threads:
     """Show it all of an export's mail with `link`, call `settle`, and then `place` each mail."""
 
-    def __init__(self, stored: StoredKeys) -> None:
-        self._stored = stored
+    def __init__(self, options: ReadOptions) -> None:
+        self._stored = options.stored_keys
 
     @cached_property
     def _db(self) -> sqlite3.Connection:
