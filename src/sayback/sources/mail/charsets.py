@@ -5,10 +5,18 @@ from functools import lru_cache
 
 import webencodings
 
-# Mail may use these, though browsers do not.
-_MAIL_ONLY = re.compile(r"iso-?2022-?(?:jp(?:-[123])?|kr)|utf-?(?:7|16|32)(?:-?[bl]e)?|hz-gb-2312")
+# Mail may use these, though browsers do not or mean something else. The labels have no hyphens here.
+_MAIL_ONLY = {
+    **dict.fromkeys(["iso2022jp", "iso2022jp1", "iso2022jp2"], "iso2022_jp_ext"),
+    "iso2022jp3": "iso2022_jp_3",
+    "iso2022kr": "iso2022_kr",
+    "hzgb2312": "hz",
+    "utf7": "utf-7",
+    "utf16": "utf-16",
+    "utf32": "utf-32",
+}
 _CODE_PAGE = re.compile(r"(?:cp|ibm|ms)-?(437|85[0258]|86[26]|93[26]|949|950|125[0-8])")
-_WIDER = {"gbk": "gb18030", "iso-2022-jp": "iso2022_jp_ext", "iso8859-8": "cp1255"}
+_WIDER = {"gbk": "gb18030", "iso8859-8": "cp1255"}
 # Programs write these by default, whichever of the two they send.
 _SAYS_NOTHING = ("utf-8", "cp1252")
 # UTF-7 can spell one, and it could not be stored.
@@ -28,8 +36,8 @@ def decode(content: bytes, label: str = "") -> str:
 def _codec(label: str) -> str | None:
     """As in browsers, a label stands for the widest charset that goes by it."""
     label = label.strip("\"' ").lower().replace("_", "-") if label.isascii() else ""
-    if _MAIL_ONLY.fullmatch(label):
-        return _WIDER.get(label) or re.sub(r"(?<=[a-z])-(?=\d)|-(?=[bl]e)", "", label)
+    if codec := _MAIL_ONLY.get(label.replace("-", "")):
+        return codec
     known = webencodings.lookup(label) or webencodings.lookup(label.replace("-", "_", 2))
     if page := _CODE_PAGE.fullmatch(label):
         name = f"cp{page[1]}"
