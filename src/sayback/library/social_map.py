@@ -41,7 +41,8 @@ def strongest_ties(people: Sequence[str], memory: Memory) -> Floats:
     weights += weights.T
     kept = np.zeros_like(weights, bool)
     np.put_along_axis(kept, np.argsort(-weights, kind="stable")[:, :_TIES_EACH], True, axis=1)
-    return weights * (kept | kept.T) / max(weights.max(initial=0), 1e-9)
+    strengths: Floats = weights * (kept | kept.T) / max(weights.max(initial=0), 1e-9)
+    return strengths
 
 
 def main_channel(person: str, memory: Memory) -> str | None:
@@ -52,8 +53,8 @@ def main_channel(person: str, memory: Memory) -> str | None:
 
 def social_map(people: Sequence[str], channels: Sequence[str | None], strengths: Floats) -> SocialMap:
     """Those with no tie to the others are left out."""
-    rows = strengths.any(axis=1).nonzero()[0]
-    if not len(rows):
+    rows: list[int] = np.flatnonzero(strengths.any(axis=1)).tolist()
+    if not rows:
         return SocialMap([], [])
     strengths = strengths[np.ix_(rows, rows)]
     places = lay_out(_distances(strengths))

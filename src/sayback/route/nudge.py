@@ -58,7 +58,7 @@ class Cases:
         places = np.full(len(self.channels), -1)
         places[kept] = np.where(is_catch_all, -1, np.arange(len(kept)))
         rows = np.flatnonzero(places[self.homes] >= 0)
-        chances = softmax(self.log_chances[np.ix_(rows, kept)].astype(np.float32))
+        chances = softmax(self.log_chances[np.ix_(rows, np.array(kept))].astype(np.float32))
         return odds(chances, places[self.homes[rows]], is_catch_all)
 
 

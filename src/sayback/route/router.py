@@ -118,7 +118,7 @@ class Router:
         chances, moves = self.chances(question, channels, readable)
         if (first := channels[chances.argmax()]) not in moves and question.bag:
             fingerprint = self.memory.profile(first).bag(self.memory.lexicon, self.tuning.size)
-            moves[first] = fingerprint and move(question.bag, fingerprint)
+            moves[first] = move(question.bag, fingerprint) if fingerprint else None
         pointers = dict(zip(moves, _pointers(question.words, list(moves.values())), strict=True))
         ranked = [
             self._destination(channels[at], float(chances[at]), pointers.get(channels[at], ()))
@@ -142,7 +142,7 @@ class Router:
             self._maestro = Maestro(memory, channels, size)
         nearest = self._maestro.nearest(bag, _LISTED)
         prints = [memory.profile(channel).bag(memory.lexicon, size) for channel, _ in nearest]
-        pointers = _pointers(words, [each and move(bag, each) for each in prints])
+        pointers = _pointers(words, [move(bag, each) if each else None for each in prints])
         ranked = [self._destination(c, 1 / (1 + d), w) for (c, d), w in zip(nearest, pointers, strict=True)]
         if leaving is None or not nearest or not reading.has_subject:
             return ranked, False
