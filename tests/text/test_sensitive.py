@@ -60,6 +60,7 @@ my wife has left me for someone else
 """.strip().splitlines()
 
 ORDINARY = """
+can you bring the rope?
 my speaker died
 kill the server and rerun
 this project is killing me

@@ -38,7 +38,8 @@ def reactions(
     chances = counts / counts.sum()
     for uses, half_life, strength in ((everyones, 1_000, 200), (here, 500, 200), (own, 100, 8)):
         phrases, weights = faded(uses[Column.PHRASE], half_life)
-        chances = lean_on(chances, np.bincount(among.searchsorted(phrases), weights, len(among)), strength)
+        used_lately = np.bincount(among.searchsorted(phrases), weights, len(among)).astype(np.float64)
+        chances = lean_on(chances, used_lately, strength)
     emoji = [habits.phrases[number] for number in among.tolist()]
     found = []
     for at in np.argsort(-np.log(chances) - _fit(question, models, emoji), kind="stable").tolist():
