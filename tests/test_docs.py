@@ -127,6 +127,13 @@ def test_links_resolve(page):
     assert not broken
 
 
+@each_of(MANUAL)
+def test_the_source_files_that_are_named_exist(page):
+    spans = (token.content for token in tokens(page) if token.type == "code_inline")
+    for name in filter(re.compile(r"[\w/]+\.(py|toml)").fullmatch, spans):
+        assert any(ROOT.glob(name)) or any((ROOT / "src").rglob(name)), name
+
+
 def test_the_readme_lists_every_page():
     assert {page.resolve() for page in MANUAL} <= {path for path, _ in links(ROOT / "README.md")}
 

@@ -47,7 +47,7 @@ def train(
         joint_loss=joint_loss,
         p=p,
         q=q,
-        word_vectors=word_vectors and str(word_vectors.expanduser().absolute()),
+        word_vectors=str(word_vectors.expanduser().absolute()) if word_vectors else None,
     )
     with open_home(home) as library:
         library.train(options)
