@@ -75,7 +75,8 @@ def shielded(connection: Connection, new: MessageRow) -> MessageRow:
         .limit(REACH)
     )
     before = list(connection.scalars(latest))
-    for id_ in filter(None, [len(before) < REACH and new.thread, decode(Message, new.body).reply_to]):
+    root = new.thread if len(before) < REACH else None
+    for id_ in filter(None, [root, decode(Message, new.body).reply_to]):
         before += [found[1].stamps] if (found := stored_row(connection, new.channel, id_)) else []
     return new._replace(body=_unlearned(new.body)) if _ASKED in before else new
 

@@ -27,6 +27,7 @@ class Lens:
                 ids = tuple(sorted(group, key=lambda each: (each in others, each)))
                 self.groups[ids[0]] = ids
                 self._person_of |= dict.fromkeys(ids, ids[0])
+        self._other_ids = {id_ for id_, person in self._person_of.items() if id_ != person}
         self.unlearned = {id_ for each in opt_outs for id_ in self.ids_of(each.person)}
 
     def person(self, id_: str) -> str:
@@ -51,11 +52,11 @@ class Lens:
         shown: Any = record
         if isinstance(shown, Edit):
             shown = Edit(self.show(shown.message))
-        elif isinstance(shown, Message) and not self.unlearned.isdisjoint(contributors_to(shown)):
-            shown = self._withheld(shown)
+        elif self.unlearned and isinstance(shown, Message):
+            shown = shown if self.unlearned.isdisjoint(contributors_to(shown)) else self._withheld(shown)
         elif isinstance(shown, Feedback) and shown.user in self.unlearned:
             shown = replace(shown, user=None)  # It counts in the tap rates, but is nobody's habit.
-        if any(self.person(id_) != id_ for id_ in people_in(shown)):
+        if self._other_ids and not self._other_ids.isdisjoint(people_in(shown)):
             shown = replace(shown, **self._renamed(shown))
         result: T = shown
         return result

@@ -89,9 +89,10 @@ class Originals:
             alike[whole] = min(at, alike.get(whole, at))
             self._authors.update([(message.author, whole)] if message.author else [])
         # Only a thread's first mail is the source of its subject.
-        if message.subject and not message.reply_to and not is_reply_subject(message.subject):
-            key = message.channel, _subject(message.subject)
-            self._subjects |= {key: min(at, self._subjects.get(key, at))} if key[1] else {}
+        is_first = message.subject and not (message.reply_to or is_reply_subject(message.subject))
+        if is_first and (subject := _subject(message.subject or "")):
+            begun = message.channel, subject
+            self._subjects[begun] = min(at, self._subjects.get(begun, at))
 
     def weigh(self, staying: Callable[[], Iterable[Placed]]) -> list[int]:
         """Work out what is `shared` with the messages that stay. Returns the rows that may need cutting."""
