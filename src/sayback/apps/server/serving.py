@@ -19,6 +19,7 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from sayback import Sayback, SaybackError
+from sayback.apps.listening import listen
 from sayback.apps.server.app import create_app
 from sayback.apps.server.logs import log_config
 from sayback.apps.server.metrics import SHARED_FOLDER
@@ -59,7 +60,7 @@ def serve(
     if threading.current_thread() is threading.main_thread():
         # uvicorn raises the signal again when it has finished, which would skip our caller's cleaning up.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), _listen(options) as listener:
+    with suppress(KeyboardInterrupt), listen(options.host, options.port) as listener:
         if is_alone:
             config.load()
         logger.info("Serving %s on %s", sayback.home, options.url)
@@ -70,19 +71,6 @@ def serve(
         else:
             _supervise(config, listener)
     logger.info("Stopped.")
-
-
-def _listen(options: ServerOptions) -> socket.socket:
-    family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
-    try:
-        bound = socket.create_server((options.host, options.port), family=family)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
-        raise SaybackError(
-            f"Cannot listen on {options.url}: {cause}. Try another --port or --host."
-        ) from None
-    # Unless the socket names its protocol, asyncio leaves Nagle's algorithm on, and answers take 40 ms.
-    return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, bound.detach())
 
 
 def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
