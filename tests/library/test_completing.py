@@ -7,7 +7,7 @@ from chats import START, said
 from typists import often, texts
 
 from sayback import Channel, Progress, Sayback, SaybackError
-from sayback.library import completing
+from sayback.library import optional_model
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_without_its_model_completion_says_so_once_and_runs_as_lite(tmp_path, mo
     def offline(progress):
         raise SaybackError("Could not download it.")
 
-    monkeypatch.setattr(completing, "load_language_model", offline)
+    monkeypatch.setattr(optional_model, "load_language_model", offline)
     notes, progress = [], Progress()
     progress.note = notes.append
     with Sayback(tmp_path, progress=progress) as sayback:

@@ -4,8 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from sayback.bundle import Bundles
-from sayback.library.completing import OptionalModel
 from sayback.library.home import Home
+from sayback.library.optional_model import OptionalModel
 from sayback.library.settings import read_settings
 from sayback.progress import Progress
 from sayback.route.saved import save_router

@@ -1,6 +1,5 @@
-"""Joins completion to a home: its part of a bundle, the log's events, and the language model."""
+"""Joins completion to a home: its part of a bundle, and the log's events."""
 
-import logging
 from collections.abc import Sequence
 
 from sayback.arrays import has_part
@@ -8,18 +7,13 @@ from sayback.complete.completer import Completer
 from sayback.complete.corpus import PART, Corpus
 from sayback.complete.memory import Memory
 from sayback.complete.tuning import Tuning
-from sayback.errors import SaybackError
 from sayback.events import Channel, Deletion, Edit, Erasure, Event, Person, Review
 from sayback.library.lazy_job import LazyJob, Opening
 from sayback.privacy import Privacy
-from sayback.progress import SILENT, Progress
 from sayback.social.names import Names
 from sayback.social.pairs import Exchange
-from sayback.text.language_model import LanguageModel
-from sayback.text.pretrained import load_encoder, load_language_model
+from sayback.text.pretrained import load_encoder
 from sayback.text.sensitive import sensitivity_test
-
-logger = logging.getLogger("sayback")
 
 
 class Completing(LazyJob):
@@ -61,22 +55,3 @@ class Completing(LazyJob):
 
     def settle(self) -> None:
         self.completer.memory.settle()
-
-
-class OptionalModel:
-    """The language model, if it can be had. A failure is reported once, and not tried again."""
-
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
-        self._model: LanguageModel | None = None
-        self._has_failed = False
-
-    def get(self, *, lite: bool) -> LanguageModel | None:
-        if not (lite or self._model or self._has_failed):
-            try:
-                self._model = load_language_model(self._progress)
-            except SaybackError as error:
-                self._has_failed = True
-                say = logger.warning if self._progress is SILENT else self._progress.note
-                say(f"Completion runs as lite, without its language model. {error}")
-        return None if lite else self._model

@@ -8,9 +8,9 @@ from typing import Self
 
 from sayback.bundle import Bundles
 from sayback.library import rebuilding
-from sayback.library.completing import OptionalModel
 from sayback.library.follower import Follower
 from sayback.library.home import Home
+from sayback.library.optional_model import OptionalModel
 from sayback.library.settings import Settings, change_settings, read_settings
 from sayback.progress import SILENT, Progress
 from sayback.store import Lens, Store
