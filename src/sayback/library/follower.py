@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar, cast
 
@@ -14,6 +14,7 @@ from sayback.errors import SaybackError, safe_summary
 from sayback.library.completing import Completing
 from sayback.library.lazy_job import LazyJob
 from sayback.library.live_state import LiveState
+from sayback.message import Turn
 from sayback.progress import Progress
 from sayback.reply.replier import Replier
 from sayback.store import Lens, Store, StoreError, Unavailable
@@ -83,6 +84,11 @@ class Follower:
     def latest_lens(self) -> Lens:
         """The same inside `current` or `using`, which have just asked the store."""
         return self._news.lens
+
+    def read_ahead(self, turns: Sequence[Turn]) -> None:
+        """Outside the lock, so that one request is encoded while another is answered."""
+        if state := self._state:
+            state.replier.read_ahead(turns)
 
     @contextmanager
     def current(self) -> Iterator[Replier]:

@@ -63,7 +63,7 @@ class LiveState:
         for position, event, exchange in self._events(self.position, end):
             self._apply(event, exchange)
             if exchange and isinstance(event, Message) and position == end:
-                self.replier.read_ahead(exchange)
+                self.replier.read_ahead(exchange.on_screen)  # A request for replies usually follows.
             for job in jobs:
                 _pass_on(job, event, exchange)
             self.position = position

@@ -74,9 +74,9 @@ class Replier:
         for wording in self.memory.learn(exchange, again=again):
             self._newly_used[wording.phrase] = None
 
-    def read_ahead(self, exchange: Exchange) -> None:
-        """Encode a message as it arrives. That is a request's largest cost, and one usually follows."""
-        self._embed(Scene.of(exchange.on_screen, None).focus)
+    def read_ahead(self, turns: Sequence[Turn]) -> None:
+        """Encode the message to be answered, which is a request's largest cost. This alone is thread-safe."""
+        self._embed(Scene.of(turns, None).focus)
 
     def settle(self) -> None:
         """Finish the work that learning left, so that the next request does not wait for it."""

@@ -15,11 +15,11 @@ logger = logging.getLogger("sayback")
 
 
 class Answering:
-    """The library answers under one lock, so a single thread does best, and keeps requests in order."""
+    """The library answers under one lock but encodes outside it, so two threads do best."""
 
     def __init__(self, sayback: Sayback) -> None:
         self._sayback = sayback
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="answering")
+        self._thread = ThreadPoolExecutor(2, thread_name_prefix="answering")
         self._warming: Future[None] | None = None
 
     async def run(self, work: Callable[[], T]) -> T:

@@ -43,6 +43,7 @@ class Asking(OpenHome):
         if not turns:
             raise SaybackError("There is nothing to reply to. Give at least one message.")
         settings = self.settings
+        self._follower.read_ahead(turns)
         with self._follower.current() as replier:
             lens = self._follower.latest_lens
             turns, user = lens.turns(turns), lens.user(user)
