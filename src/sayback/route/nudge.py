@@ -13,8 +13,10 @@ _MISPLACED = 0.02
 # The least case for a nudge: whatever the budget allows, and with too few cases to measure it.
 _LEAST_ODDS = 3.0
 _UNMEASURED_ODDS = 30.0
-# The budget is to hold for messages yet to come, not only for the cases.
-_MARGIN = NormalDist().inv_cdf(0.8)
+# The budget is to hold for messages yet to come. Part of it is kept back for chance among the cases or, if
+# that is less, for the way in which a community changes from one month to the next.
+_CHANCE = NormalDist().inv_cdf(0.8)
+_DRIFT = 0.2
 _REMEMBERED = 256
 
 
@@ -66,7 +68,7 @@ def _threshold(found: Floats, budget: float) -> float:
     if budget <= 0:
         return np.inf
     expected = budget * len(found)
-    allowed = int(expected - _MARGIN * np.sqrt(expected * (1 - budget)))
+    allowed = int(expected - max(_CHANCE * np.sqrt(expected * (1 - budget)), _DRIFT * expected))
     if allowed < 1:
         return max(_UNMEASURED_ODDS, float(found.max(initial=0)))
     return max(_LEAST_ODDS, float(np.sort(found)[-1 - allowed]))
