@@ -56,6 +56,11 @@ def test_scores_are_chances_among_those_asked_about(club):
     assert (named(answer), answer.move_to) == (["cycling"], None)
 
 
+def test_nobody_is_sent_to_the_least_bad_of_those_asked_about(club):
+    for posted, other in (("cycling", "databases"), ("databases", "cycling")):
+        assert club.route(f"{BREAD}, says the query", channel=posted, among=[other]).move_to is None
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -170,8 +170,8 @@ def _by_distance(reading: Reading, channels: Sequence[str], maestro: Maestro, ro
 
 
 def _by_blend(text: str, channels: Sequence[str], router: Router, budget: float) -> _Verdict:
-    chances = router.chances(signals.read(text, router.memory), channels, router.memory.in_use()[0])[0]
-    is_catch_all = router.catch_alls(channels)
+    relative = router.likelihoods(signals.read(text, router.memory), channels, router.memory.in_use()[0])[0]
+    chances, is_catch_all = relative / relative.sum(), router.catch_alls(channels)
     found = odds(np.tile(chances, (len(channels), 1)), np.arange(len(channels)), is_catch_all)
     return _Verdict(
         int(chances.argmax()), found > router.tuning.cases.threshold(channels, is_catch_all, budget)

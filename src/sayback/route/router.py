@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from sayback.arrays import Bools, Floats, log_softmax, softmax
+from sayback.arrays import Bools, Floats, log_softmax
 from sayback.route import signals
 from sayback.route.answer import ChannelSummary, Destination, Overlap, Routes
 from sayback.route.directory import WOUND_UP
@@ -28,6 +28,8 @@ _SHORTER = 0.02
 _FEWEST_TO_LEAVE = 20
 # A message this like one that was said to belong in its channel belongs there too.
 _ALIKE = 0.6
+# The best of the channels asked about may only be the least bad, beside one that was left out.
+_PLAUSIBLE = 0.05
 
 
 class Router:
@@ -70,10 +72,10 @@ class Router:
         for channel in self._shown_to(None):
             self.memory.profile(channel).fingerprint(self.memory.lexicon, self.tuning.size)
 
-    def chances(
+    def likelihoods(
         self, question: Question, channels: Sequence[str], readable: Sequence[str]
     ) -> tuple[Floats, dict[str, Move | None]]:
-        """The chance of each of `channels`, and the moves that were solved on the way.
+        """The chance of each of `channels` relative to the best of `readable`, and the moves that were solved.
 
         All of the `readable` are scored, as they were when the nudge's threshold was measured.
         """
@@ -85,7 +87,7 @@ class Router:
         final = signals.resorted(quick, best, np.array([tuning.slow[name] for name in signals.SLOW]))
         places = {channel: at for at, channel in enumerate(readable)}
         moves = {readable[at]: each for at, each in zip(best.places.tolist(), best.moves, strict=True)}
-        return softmax(final[[places[channel] for channel in channels]]), moves
+        return np.exp(np.maximum(final[[places[channel] for channel in channels]] - final.max(), -700)), moves
 
     def catch_alls(self, channels: Sequence[str]) -> Bools:
         return np.array([self.memory.directory.listings[channel].is_catch_all for channel in channels])
@@ -115,7 +117,8 @@ class Router:
         self, text: str, channels: list[str], readable: list[str], leaving: str | None, budget: float
     ) -> tuple[list[Destination], bool]:
         question = signals.read(text, self.memory)
-        chances, moves = self.chances(question, channels, readable)
+        relative, moves = self.likelihoods(question, channels, readable)
+        chances = relative / relative.sum()
         if (first := channels[chances.argmax()]) not in moves and question.bag:
             fingerprint = self.memory.profile(first).bag(self.memory.lexicon, self.tuning.size)
             moves[first] = move(question.bag, fingerprint) if fingerprint else None
@@ -125,6 +128,8 @@ class Router:
             for at in np.argsort(-chances, kind="stable")[:_LISTED].tolist()
         ]
         if leaving is None or not question.reading.has_subject or self._is_confirmed(question, leaving):
+            return ranked, False
+        if relative.max() < _PLAUSIBLE:
             return ranked, False
         is_catch_all = self.catch_alls(channels)
         found = odds(chances[None], np.array([channels.index(leaving)]), is_catch_all)[0]
