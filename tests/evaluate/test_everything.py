@@ -45,7 +45,7 @@ def test_a_small_private_history_gets_a_report_that_says_so(pair, tmp_path):
     pair.forget(user="lin", rebuild=False)
     assert pair.report() is None
     pair.rebuild()
-    assert not first.parent.exists()
+    assert not any(first.parent.iterdir())
 
 
 def test_an_erasure_during_the_evaluation_leaves_no_report(pair, tmp_path):

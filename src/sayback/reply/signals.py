@@ -87,7 +87,8 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
         "wording": wording * usual_intent / usual,
         "wording_to": wording_to / wording,
     }
-    signals: dict[str, Floats] = {name: np.log(ratio) for name, ratio in ratios.items()}
+    # NumPy's logarithm is several times quicker in single precision.
+    signals: dict[str, Floats] = {name: np.log(ratio.astype(np.float32)) for name, ratio in ratios.items()}
     signals |= _on_screen(question, catalogue)
     is_within = bool(len(own)) or _is_within(question, memory)
     # Mail wants the formal wording, and a stranger the plain one rather than this community's favourite.

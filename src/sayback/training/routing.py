@@ -97,7 +97,7 @@ def ahead(found: Sequence[Exchange], memory: Memory) -> Iterator[Sequence[Exchan
 
 
 def _embedder(vectors: Vectors) -> Embed:
-    return lambda texts: vectors.of(texts, "Encoding for routing" if len(texts) > 20 else None)
+    return lambda texts: vectors.of(texts, "Encoding for routing")
 
 
 def _study(

@@ -13,6 +13,7 @@ from sayback.progress import SILENT, Progress
 from sayback.text.encoder import DIMENSIONS, Encoder
 
 _SAVED_EVERY = 2_000
+_FEW = 100
 
 
 class Vectors:
@@ -39,7 +40,9 @@ class Vectors:
         """A row for each text. Naming the `step` shows progress and keeps the work on disk."""
         keyed = [(self._key(text), text) for text in texts]
         missing = list({key: text for key, text in keyed if key not in self._known}.items())
-        with (self._progress if step and missing else SILENT).step(step or "", len(missing)) as advance:
+        with (self._progress if step and len(missing) > _FEW else SILENT).step(
+            step or "", len(missing)
+        ) as advance:
             for start in range(0, len(missing), _SAVED_EVERY):
                 keys, chunk = zip(*missing[start : start + _SAVED_EVERY], strict=True)
                 vectors = self._encoder.encode_all(chunk).astype(np.float16)
