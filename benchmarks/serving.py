@@ -63,22 +63,28 @@ def encoded_text(reply: Exchange) -> str:
     return Scene.of(reply.context, reply.message.channel).focus
 
 
-def use_everything(server: Server, replies: list[Exchange], workers: int) -> float:
-    """Returns the seconds from launch until completion and routing had answered too."""
-
-    def others(reply: Exchange) -> list[bytes]:
-        draft = " ".join(reply.message.text.split()[:3]) + " "
-        return [
-            request("/v1/complete", body_of(reply) | {"text": draft}),
-            request("/v1/route", {"text": reply.message.text, "channel": reply.message.channel}),
-        ]
-
-    load(server.port, others(replies[0]), connections=1)
+def complete_and_suggest(server: Server, replies: list[Exchange], workers: int) -> float:
+    """Returns the seconds from launch until completion had answered."""
+    drafts = (body_of(reply) | {"text": " ".join(reply.message.text.split()[:3]) + " "} for reply in replies)
+    completions = [request("/v1/complete", draft) for draft in drafts]
+    load(server.port, completions[:1], connections=1)
     loaded = perf_counter() - server.launched
     wait_until_idle(server.process)  # Other workers may still be loading.
-    requests = [each for reply in replies for each in (*others(reply), suggestion(reply))]
-    load(server.port, requests, connections=1 if workers == 1 else 8 * workers)
+    load(
+        server.port, [*completions, *map(suggestion, replies)], connections=1 if workers == 1 else 8 * workers
+    )
     return loaded
+
+
+def route(server: Server, replies: list[Exchange], workers: int) -> float:
+    """Returns the seconds that the slowest request took, which is the one that loaded routing."""
+    bodies = ({"text": reply.message.text, "channel": reply.message.channel} for reply in replies)
+    requests = [request("/v1/route", body) for body in bodies]
+    return max(load(server.port, requests, connections=1 if workers == 1 else 8 * workers))
+
+
+def memory(server: Server) -> str:
+    return figure(sum(map(megabytes, family(server.process))))
 
 
 def one_at_a_time(server: Server, replies: list[Exchange], encoder_name: str) -> list[_Row]:
@@ -152,7 +158,7 @@ def measure(future: list[Exchange], trained: Path, options: argparse.Namespace) 
             with launch(home) as server:
                 readies.append(server.ready_seconds)
         with launch(home, workers) as server:
-            loaded = use_everything(server, warm_up, workers)
+            loaded = complete_and_suggest(server, warm_up, workers)
             if not lite:
                 if workers == 1:
                     yield from (("latency", row) for row in one_at_a_time(server, single, encoder))
@@ -163,8 +169,9 @@ def measure(future: list[Exchange], trained: Path, options: argparse.Namespace) 
             if workers == 1 and not lite:
                 yield from (("latency", row) for row in live(server, future, count))
             ready = median([*readies, server.ready_seconds])
-            row = {"Server": name, "ready, s": figure(ready), "all loaded, s": figure(loaded)}
-            yield "start", row | {"MB after use": figure(sum(map(megabytes, family(server.process))))}
+            row = {"Server": name, "ready, s": figure(ready), "first completion, s": figure(loaded)}
+            row |= {"MB": memory(server), "first route, s": figure(route(server, warm_up, workers))}
+            yield "start", row | {"MB with routing": memory(server)}
 
 
 def main() -> None:

@@ -33,10 +33,12 @@ def test_status_of_an_empty_home(sayback):
     assert (status.messages, status.models, status.backlog, status.faults) == (0, None, 0, ())
 
 
-def test_warming_is_slow_with_a_backlog_or_with_models_from_before_routing(trained, monkeypatch):
+def test_warming_is_slow_with_a_backlog_or_with_models_that_lack_completion(trained, monkeypatch):
     monkeypatch.setattr("sayback.library.face.operating._FEW_EVENTS", len(HERON) - 1)
     assert trained.is_quick_to_warm
-    (part := trained.home / "models" / trained.status().models / "routing.json").rename(part.with_suffix(""))
+    (part := trained.home / "models" / trained.status().models / "completion.json").rename(
+        part.with_suffix("")
+    )
     assert not trained.is_quick_to_warm
     part.with_suffix("").rename(part)
     trained.add(HERON)

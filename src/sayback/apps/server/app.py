@@ -47,7 +47,7 @@ def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAP
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         await asyncio.to_thread(sayback.refresh)
-        answering.start_warming()
+        answering.completion.start()
         with sayback.keeping_up(retrain=options.retrain):
             yield
 

@@ -42,7 +42,7 @@ def router(sayback: Sayback, answering: Answering, metrics: Metrics) -> APIRoute
     @routes.post("/v1/complete", response_model=Completions)
     async def complete(body: CompleteRequest) -> Response:
         """Up to three words for the one being typed, and perhaps a phrase. Asking stores nothing."""
-        await answering.until_warm()
+        await answering.completion.wait()
         answer = await answering.run(
             partial(
                 sayback.complete,
@@ -58,7 +58,7 @@ def router(sayback: Sayback, answering: Answering, metrics: Metrics) -> APIRoute
     @routes.post("/v1/route", response_model=Routes)
     async def route(body: RouteRequest) -> Response:
         """The channels that a text fits best, and whether it should move. Asking stores nothing."""
-        await answering.until_warm()
+        await answering.routing.wait()
         answer = await answering.run(partial(sayback.route, **dict(body)))
         metrics.routings.labels("nudged" if answer.move_to else "left").inc()
         return as_json(answer)

@@ -16,12 +16,14 @@ _TURNS_READ = 8
 
 
 class Asking(OpenHome):
-    def warm_up(self) -> None:
+    def warm_up(self, *, completion: bool = True, routing: bool = True) -> None:
         """Load completion and routing too, which otherwise wait for their first use."""
-        self.complete("")
+        self.refresh()
+        if completion:
+            self.complete("")
         serving = self._follower.serving
         # Models from before routing existed would have it read the whole log, while other answers wait.
-        if serving and (serving.bundle is None or has_part(serving.bundle.folder, ROUTING)):
+        if routing and serving and (serving.bundle is None or has_part(serving.bundle.folder, ROUTING)):
             with self._follower.using(Routing) as job:
                 job.router.warm_up()
 

@@ -16,7 +16,6 @@ from sayback.library.face.opened import OpenHome
 from sayback.library.jobs import Job, JobKind, Jobs
 from sayback.library.status import Status, Vitals
 from sayback.library.upkeep import MOST_BACKLOG, Schedule, repeating
-from sayback.route.saved import PART as ROUTING
 
 # Completion and routing read this many events in about a second.
 _FEW_EVENTS = 1_000
@@ -65,7 +64,7 @@ class Operating(OpenHome):
         """Whether `warm_up` has little of the log to read. While it reads, every answer waits."""
         self.refresh()
         bundle, position, _ = self._follower.serving or (None, 0, None)
-        if bundle and all(has_part(bundle.folder, part) for part in (COMPLETION, ROUTING)):
+        if bundle and has_part(bundle.folder, COMPLETION):
             position -= bundle.position
         return position <= _FEW_EVENTS
 
