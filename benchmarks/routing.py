@@ -15,7 +15,6 @@ from gensim.models import KeyedVectors
 from threadpoolctl import threadpool_limits
 
 from sayback import Message, Sayback
-from sayback.library.routing import Routing
 from sayback.route.maestro import Maestro
 from sayback.route.router import Router
 from sayback.route.words import Reading
@@ -78,8 +77,8 @@ def main(home: str, corpus: str) -> None:
 
             print(f"{len(among)} channels, new text: {milliseconds(ask, some)}")
             print(f"{len(among)} channels, text seen before: {milliseconds(ask, some)}")
-        with sayback._follower.using(Routing) as job:
-            against_gensim(job.router, [t for t in texts if len(t) < 300][:GENSIM_REQUESTS])
+        with sayback._follower.routing() as router:
+            against_gensim(router, [t for t in texts if len(t) < 300][:GENSIM_REQUESTS])
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ def route(server: Server, replies: list[Exchange], workers: int) -> float:
     """Returns the seconds that the slowest request took, which is the one that loaded routing."""
     bodies = ({"text": reply.message.text, "channel": reply.message.channel} for reply in replies)
     requests = [request("/v1/route", body) for body in bodies]
-    return max(load(server.port, requests, connections=1 if workers == 1 else 8 * workers))
+    return max(load(server.port, requests, connections=1 if workers == 1 else 8 * workers)) / 1_000
 
 
 def memory(server: Server) -> str:

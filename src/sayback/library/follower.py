@@ -6,18 +6,20 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from sayback.bundle import Bundle, Bundles
-from sayback.complete.completer import Completer
 from sayback.errors import SaybackError, safe_summary
-from sayback.library.completing import Completing
 from sayback.library.lazy_job import LazyJob
 from sayback.library.live_state import LiveState
 from sayback.message import Turn
 from sayback.progress import Progress
 from sayback.reply.replier import Replier
 from sayback.store import Lens, Store, StoreError, Unavailable
+
+if TYPE_CHECKING:
+    from sayback.complete.completer import Completer
+    from sayback.route.router import Router
 
 J = TypeVar("J", bound=LazyJob)
 
@@ -115,9 +117,18 @@ class Follower:
             yield cast(J, state.jobs[kind])
 
     @contextmanager
-    def completing(self) -> Iterator[Completer]:
+    def completing(self) -> Iterator["Completer"]:
+        from sayback.library.completing import Completing
+
         with self.using(Completing) as job:
             yield job.completer
+
+    @contextmanager
+    def routing(self) -> Iterator["Router"]:
+        from sayback.library.routing import Routing
+
+        with self.using(Routing) as job:
+            yield job.router
 
     def _ask_store(self) -> _News:
         """Where the store stands or, for a while after the database has gone, the last that was heard."""

@@ -9,9 +9,10 @@ from sayback.arrays import Floats, has_part
 from sayback.events import Channel, Deletion, Edit, Erasure, Event, Placement
 from sayback.library.lazy_job import LazyJob, Opening
 from sayback.privacy import Privacy
+from sayback.route import PART
 from sayback.route.movers import solver
 from sayback.route.router import Router
-from sayback.route.saved import PART, blank_memory, load_router
+from sayback.route.saved import blank_memory, load_router
 from sayback.route.tuning import Tuning
 from sayback.social.names import Names
 from sayback.social.pairs import Exchange

@@ -1,6 +1,9 @@
 """What routing answers."""
 
 from dataclasses import dataclass, field
+from typing import Literal
+
+Method = Literal["blend", "wmd"]
 
 
 @dataclass(frozen=True, slots=True)

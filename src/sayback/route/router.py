@@ -1,13 +1,12 @@
 """Answers a request: which channels a text fits, and whether to say that it is in the wrong one."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal
 
 import numpy as np
 
 from sayback.arrays import Bools, Floats, log_softmax
 from sayback.route import signals
-from sayback.route.answer import ChannelSummary, Destination, Overlap, Routes
+from sayback.route.answer import ChannelSummary, Destination, Method, Overlap, Routes
 from sayback.route.directory import WOUND_UP
 from sayback.route.maestro import Maestro, overlaps
 from sayback.route.memory import Memory
@@ -16,8 +15,6 @@ from sayback.route.nudge import odds
 from sayback.route.signals import Question
 from sayback.route.tuning import Tuning
 from sayback.route.words import Reading
-
-Method = Literal["blend", "wmd"]
 
 FALSE_NUDGES = 0.02
 _LISTED = 5
@@ -75,7 +72,7 @@ class Router:
     def likelihoods(
         self, question: Question, channels: Sequence[str], readable: Sequence[str]
     ) -> tuple[Floats, dict[str, Move | None]]:
-        """The chance of each of `channels` relative to the best of `readable`, and the moves that were solved.
+        """The chances of `channels` beside the best of `readable`, and the moves that were solved.
 
         All of the `readable` are scored, as they were when the nudge's threshold was measured.
         """

@@ -7,6 +7,7 @@ import numpy as np
 
 from sayback.arrays import load_part, save_part
 from sayback.privacy import Privacy
+from sayback.route import PART
 from sayback.route.directory import Directory
 from sayback.route.lexicon import Embed, Lexicon
 from sayback.route.memory import Memory
@@ -17,7 +18,6 @@ from sayback.route.tuning import Tuning
 from sayback.route.window import Window
 from sayback.text.encoder import DIMENSIONS
 
-PART = "routing"
 _TEXT_COLUMNS = ("ids", "authors")
 
 

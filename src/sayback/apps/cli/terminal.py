@@ -3,14 +3,19 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from pydantic_core import to_json
-from rich import box, progress
+from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from sayback import Progress
+
+if TYPE_CHECKING:
+    from rich import progress
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # In a log, a step is reported once it has taken this long, and then at this interval.
@@ -23,7 +28,12 @@ _SHARE_TO_ESTIMATE = 0.02
 class TerminalProgress(Progress):
     def __init__(self) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-        self._bars = progress.Progress(
+
+    @cached_property
+    def _bars(self) -> "progress.Progress":
+        from rich import progress  # Most commands never need it, and it is slow to import.
+
+        return progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
             progress.TaskProgressColumn(),

@@ -6,10 +6,9 @@ from sayback.arrays import has_part
 from sayback.complete.answer import Completions, Scene
 from sayback.errors import SaybackError
 from sayback.library.face.opened import OpenHome
-from sayback.library.routing import Routing
 from sayback.message import Location, Turn
 from sayback.reply.answer import Suggestions
-from sayback.route.saved import PART as ROUTING
+from sayback.route import PART as ROUTING
 
 # A few more than completion shows its models: one of them may have asked for a password.
 _TURNS_READ = 8
@@ -24,8 +23,8 @@ class Asking(OpenHome):
         serving = self._follower.serving
         # Models from before routing existed would have it read the whole log, while other answers wait.
         if routing and serving and (serving.bundle is None or has_part(serving.bundle.folder, ROUTING)):
-            with self._follower.using(Routing) as job:
-                job.router.warm_up()
+            with self._follower.routing() as router:
+                router.warm_up()
 
     def suggest(
         self,

@@ -5,10 +5,8 @@ from typing import get_args
 
 from sayback.errors import SaybackError
 from sayback.library.face.opened import OpenHome
-from sayback.library.routing import Routing
 from sayback.message import Turn
-from sayback.route.answer import ChannelSummary, Overlap, Routes
-from sayback.route.router import Method
+from sayback.route.answer import ChannelSummary, Method, Overlap, Routes
 
 
 class Channelling(OpenHome):
@@ -31,8 +29,8 @@ class Channelling(OpenHome):
             raise SaybackError(f"There is no routing method {method!r}. Choose blend or wmd.")
         text = Turn(text=text).text  # It has the limits of any message.
         budget, user = self.settings.false_nudges, self._lens().user(user)
-        with self._follower.using(Routing) as job:
-            return job.router.route(
+        with self._follower.routing() as router:
+            return router.route(
                 text,
                 user=user,
                 channel=channel,
@@ -45,11 +43,11 @@ class Channelling(OpenHome):
     def channels(self, user: str | None = None) -> list[ChannelSummary]:
         """The fingerprints that `user` may see. With no user, private ones too: for the operator alone."""
         user = self._lens().user(user)
-        with self._follower.using(Routing) as job:
-            return job.router.summaries(user)
+        with self._follower.routing() as router:
+            return router.summaries(user)
 
     def overlaps(self, user: str | None = None, *, count: int = 10) -> list[Overlap]:
         """The pairs of those channels whose fingerprints are closest."""
         user = self._lens().user(user)
-        with self._follower.using(Routing) as job:
-            return job.router.overlaps(user, count)
+        with self._follower.routing() as router:
+            return router.overlaps(user, count)
