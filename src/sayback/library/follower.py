@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from sayback.bundle import Bundle, Bundles
 from sayback.errors import SaybackError, safe_summary
+from sayback.library.allocator import release_freed_memory
 from sayback.library.lazy_job import LazyJob
 from sayback.library.live_state import LiveState
 from sayback.message import Turn
@@ -111,6 +112,7 @@ class Follower:
                     job = kind(state.opening)
                     with self._answering:
                         state.adopt(job)
+                    release_freed_memory()
         news = self._ask_store()
         with self._answering:
             self._catch_up(state, news)
@@ -176,6 +178,8 @@ class Follower:
                 self._state, self._name = self._first(name), name
             elif name not in (None, self._name):
                 self._switch(name, self._state)
+                state = None  # Or the old models would still be held.
+                release_freed_memory()
             return self._state
         finally:
             self._loading.release()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sayback.arrays import has_part
 from sayback.complete.answer import Completions, Scene
 from sayback.errors import SaybackError
+from sayback.library.allocator import release_freed_memory
 from sayback.library.face.opened import OpenHome
 from sayback.message import Location, Turn
 from sayback.reply.answer import Suggestions
@@ -25,6 +26,7 @@ class Asking(OpenHome):
         if routing and serving and (serving.bundle is None or has_part(serving.bundle.folder, ROUTING)):
             with self._follower.routing() as router:
                 router.warm_up()
+        release_freed_memory()
 
     def suggest(
         self,
