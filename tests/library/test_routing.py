@@ -84,6 +84,12 @@ def test_threads_and_catch_alls_are_left_alone(club):
     assert (named(answer)[0], answer.move_to) == ("C7", None)
 
 
+def test_a_backlog_that_is_barely_encoded_is_routed_but_not_nudged(club, monkeypatch):
+    monkeypatch.setattr("sayback.route.memory.Memory.settle.__defaults__", (30,))
+    answer = club.route(BREAD, channel="cycling")
+    assert (named(answer)[0], answer.move_to) == ("baking", None)
+
+
 def test_a_new_channel_is_routable_from_its_name_and_topic(club):
     club.add([Channel(channel="C9", name="gardening", topic="Roses, seedlings and greenhouses", public=True)])
     assert named(club.route(ROSES))[0] == "C9"

@@ -21,7 +21,8 @@ _LISTED = 5
 _REASONS = 4
 # A word points to a channel if it has this much less far to go there than to the others.
 _SHORTER = 0.02
-# Nobody is nudged out of a channel that has yet to show what it is for.
+# Nobody is nudged out of a channel that has yet to show what it is for. Only encoded messages count, as
+# the chances are far too sure when a long backlog leaves each channel with a few.
 _FEWEST_TO_LEAVE = 20
 # A message this like one that was said to belong in its channel belongs there too.
 _ALIKE = 0.6
@@ -155,7 +156,7 @@ class Router:
 
     def _may_leave(self, channel: str) -> bool:
         is_catch_all = self.memory.directory.listings[channel].is_catch_all
-        return not is_catch_all and len(self.memory.profile(channel).window) >= _FEWEST_TO_LEAVE
+        return not is_catch_all and len(self.memory.profile(channel).window.vectors) >= _FEWEST_TO_LEAVE
 
     def _may_move(self, channel: str, best: Destination) -> bool:
         """Never into a catch-all, which fits nothing in particular, nor from private into the open."""
