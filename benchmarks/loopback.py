@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import secrets
 import selectors
 import socket
 import subprocess
@@ -16,6 +18,7 @@ from benchmarks.processes import Json
 
 _HOST = "127.0.0.1"
 _PATIENCE_SECONDS = 600
+_TOKEN = secrets.token_urlsafe()
 
 
 def free_port() -> int:
@@ -26,6 +29,7 @@ def free_port() -> int:
 def request(path: str, body: Json | None = None) -> bytes:
     content = b"" if body is None else json.dumps(body).encode()
     head = f"{'GET' if body is None else 'POST'} {path} HTTP/1.1\r\nHost: {_HOST}\r\n"
+    head += f"Authorization: Bearer {_TOKEN}\r\n"
     return (
         f"{head}Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n".encode() + content
     )
@@ -104,7 +108,11 @@ def load(port: int, requests: Sequence[bytes], *, connections: int, seconds: flo
 @contextmanager
 def running(command: Sequence[str | Path], port: int, probe: str) -> Iterator["subprocess.Popen[bytes]"]:
     """The server's process, from the moment that `probe` succeeds."""
-    with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
+    variables = os.environ | {"SAYBACK_ADMIN_TOKEN": _TOKEN}
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, env=variables, stdout=log, stderr=log) as server,
+    ):
         try:
             end = perf_counter() + _PATIENCE_SECONDS
             while not _answers(port, probe):

@@ -52,7 +52,7 @@ def _training(home):
 
 
 def _serving(home):
-    with serving(home.folder) as server, Load(server.client.base_url, mix={"messages": 1}, pause=0) as load:
+    with serving(home.folder) as server, Load(server, mix={"messages": 1}, pause=0) as load:
         eventually(lambda: len(load.acknowledged) > 200)
         server.process.kill()
     lost = load.acknowledged - home.ids()

@@ -26,9 +26,10 @@ class Outcome:
 
 
 class Load:
-    def __init__(self, url, *, clients=4, mix=MIXED, headers=None, pause=0.02):
+    def __init__(self, server, *, proxy=None, clients=4, mix=MIXED, pause=0.02):
         self.outcomes, self.acknowledged = [], set()
-        self._url, self._mix, self._headers, self._pause = url, mix, headers, pause
+        self._url, self._headers = proxy or server.client.base_url, server.client.headers
+        self._mix, self._pause = mix, pause
         self._stopping = threading.Event()
         self._threads = [threading.Thread(target=self._work, args=[seed]) for seed in range(clients)]
 

@@ -15,7 +15,7 @@ _DOWN_SECONDS = 3
 def run(rig):
     with Server(durable=True) as postgres:
         home = rig.home_on_postgres("restarted", postgres.create_database())
-        with serving(home.folder, **home.variables) as server, Load(server.client.base_url) as load:
+        with serving(home.folder, **home.variables) as server, Load(server) as load:
 
             def wait_for_writes():
                 enough = len(load.acknowledged) + 20

@@ -1,6 +1,5 @@
 """Two replicas on one PostgreSQL behind nginx: one is killed, and new models are published, under load."""
 
-import secrets
 import shutil
 import statistics
 import subprocess
@@ -59,19 +58,15 @@ def _proxy(folder, ports):
 
 
 def run(rig):
-    token = secrets.token_urlsafe()
-    headers = {"Authorization": f"Bearer {token}"}
     with Server(durable=True) as postgres:
-        home = rig.home_on_postgres("replicated", postgres.create_database(), SAYBACK_ADMIN_TOKEN=token)
+        home = rig.home_on_postgres("replicated", postgres.create_database())
         with (
             serving(home.folder, **home.variables) as first,
             serving(home.folder, **home.variables) as second,
             _proxy(rig.folder / "nginx", [first.port, second.port]) as url,
-            Load(url, headers=headers) as load,
+            Load(first, proxy=url) as load,
         ):
             start = time.monotonic()
-            for replica in (first, second):
-                replica.client.headers.update(headers)
             eventually(lambda: len(load.outcomes) > 100)
             delays = _delays(first.client, second.client, "zorb") + _delays(
                 second.client, first.client, "quux"

@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 
 import uvicorn
-from servers import eventually
+from servers import TOKEN, eventually
 
 from sayback.apps.server import ServerOptions, create_app
 
@@ -30,7 +30,7 @@ def hosted(app):
 
 
 def app_of(library, **options):
-    return create_app(library, ServerOptions(**{"ask_tokens": (), "admin_tokens": (), **options}))
+    return create_app(library, ServerOptions(**{"ask_tokens": (), "admin_tokens": (TOKEN,), **options}))
 
 
 def chips(page):

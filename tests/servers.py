@@ -12,7 +12,11 @@ from pathlib import Path
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from sayback.apps.server.tokens import home_token
+
 COMMAND = [sys.executable, "-m", "sayback"]
+# The admin token of the apps that tests build in their own process.
+TOKEN = "the-admin-token-of-the-tests"
 
 
 @dataclass
@@ -42,6 +46,10 @@ def eventually(find, *, seconds=300, pause=0.05):
     return found
 
 
+def bearing(token=TOKEN):
+    return {"Authorization": f"Bearer {token}"}
+
+
 def environment(**variables):
     """Without the settings of any Sayback that the developer really runs."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith("SAYBACK_") or k == "SAYBACK_MODELS"}
@@ -50,6 +58,7 @@ def environment(**variables):
 
 @contextmanager
 def serving(home, *options, logs=None, **variables):
+    """Its client sends the admin token."""
     port = free_port()
     log_file = Path(logs or Path(home).parent) / f"server-{port}.log"
     with log_file.open("wb") as log:
@@ -59,6 +68,7 @@ def serving(home, *options, logs=None, **variables):
         with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, trust_env=False) as client:
             server = Server(process, client, port, log_file)
             eventually(lambda: _is_ready(server), pause=0.2)
+            client.headers.update(bearing(variables.get("SAYBACK_ADMIN_TOKEN") or home_token(Path(home))))
             yield server
     finally:
         process.terminate()

@@ -24,10 +24,12 @@ from chats import SAMPLE
 from fastapi.testclient import TestClient
 from mails import FROM_LINE, mail
 from markdown_it import MarkdownIt
+from servers import bearing
 
 from sayback import Sayback, Settings
 from sayback.apps import cli
 from sayback.apps.server.app import create_app
+from sayback.apps.server.tokens import home_token
 
 ROOT = Path(__file__).parents[1]
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
@@ -230,10 +232,11 @@ def runnable(page):
 def test_shell_examples_run(page, home, monkeypatch, capsys):
     with Sayback(home) as sayback:
         server = TestClient(create_app(sayback), base_url="http://localhost:8000")
+        server.headers.update(bearing(home_token(home)))
         for words in runnable(page):
             if words[0] == "curl":
-                _, url, flag, body = words
-                assert flag == "--json"
+                _, url, *options, body = words
+                assert options == ["--oauth2-bearer", "$TOKEN", "--json"]
                 answer = server.post(f"http://{url}", json=json.loads(body))
                 assert answer.is_success, (words, answer.text)
                 continue

@@ -2,17 +2,21 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
-from servers import COMMAND, environment, eventually, metric, serving
+from servers import COMMAND, bearing, environment, eventually, metric, serving
 
 from sayback import Sayback
+from sayback.apps.server.tokens import home_token
 
 # For each endpoint. Raise it for a longer search.
 EXAMPLES = int(os.environ.get("SCHEMA_EXAMPLES", "10"))
@@ -128,23 +132,34 @@ def test_an_unclear_erasure_is_refused_rather_than_widened(client, body):
     assert client.post("/v1/forget", json=body).status_code == 422
 
 
-def test_a_port_in_use_and_a_missing_token_are_explained(server, home):
-    for options, cause in [([], "Try another --port"), (["--host", "0.0.0.0"], "SAYBACK_ASK_TOKEN")]:
-        command = [*COMMAND, "serve", "--home", home, "--port", str(server.port), *options]
-        done = subprocess.run(command, env=environment(), capture_output=True, text=True, check=False)
-        assert done.returncode == 1 and cause in done.stderr and "Traceback" not in done.stderr
+def test_a_port_in_use_is_explained(server, home):
+    command = [*COMMAND, "serve", "--home", home, "--port", str(server.port)]
+    done = subprocess.run(command, env=environment(), capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and "Try another --port" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_the_printed_link_and_command_give_the_token_which_is_never_logged(server, home):
+    command = [*COMMAND, "token", "show", "--home", home]
+    [token] = subprocess.check_output(command, env=environment(), text=True).splitlines()
+    [(address, code, expiry)] = re.findall(r"(http://\S+)/#sign-in=((\d+)-\w+)", server.log)
+    with httpx.Client(base_url=address, trust_env=False) as stranger:
+        assert stranger.get("/v1/status").status_code == 401
+        assert stranger.get("/v1/status", headers=bearing(token)).status_code == 200
+        assert stranger.post("/sign-in", headers={"Sayback-Sign-In": code}).json() == {"token": token}
+    assert token not in server.log
+    assert int(expiry) <= time.time() + 600, "a link in a log must soon be worthless"
 
 
 @pytest.mark.parametrize("mode", list(schemathesis.GenerationMode))
 def test_no_request_generated_from_the_schema_is_a_server_error(client, mode):
     schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json())
-    statuses = set()
+    statuses, token = set(), {"Authorization": client.headers["Authorization"]}
     for path in [path for path in schema if path.startswith("/v1/") and "post" in [*schema[path]]]:
 
         @given(schema[path]["post"].as_strategy(generation_mode=mode))
         @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
         def send(case):
-            response = case.call(base_url=str(client.base_url))
+            response = case.call(base_url=str(client.base_url), headers=token)
             statuses.add(response.status_code)
             assert response.status_code < 500, case.as_curl_command()
 
@@ -155,11 +170,12 @@ def test_no_request_generated_from_the_schema_is_a_server_error(client, mode):
 def test_workers_share_their_metrics_follow_new_models_log_json_and_finish_their_requests(
     trained_once, tmp_path
 ):
-    home, token = shutil.copytree(trained_once, tmp_path / "home"), "admin-0123456789abcdef"
+    home = shutil.copytree(trained_once, tmp_path / "home")
     (home / "settings.json").write_text('{"lite": true}')
     pointer = (home / "models" / "current").rename(tmp_path / "current")
     options = ["--workers", "2", "--log-format", "json", "--log-requests"]
-    with serving(home, *options, SAYBACK_ADMIN_TOKEN=token) as server:
+    with serving(home, *options) as server:
+        token = home_token(home)
 
         def entries(message):
             whole_lines = server.log.split("\n")[:-1]

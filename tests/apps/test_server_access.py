@@ -6,16 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fastapi.testclient import TestClient
-from servers import eventually
+from servers import bearing, eventually
 
 from sayback import Sayback, SaybackError
 from sayback.apps.server import ServerOptions, create_app
 from sayback.apps.server.access import MAX_BODY
 from sayback.apps.server.logs import JsonFormatter, TextFormatter
+from sayback.apps.server.tokens import home_token
 
 ASK, ADMIN = "ask-0123456789abcdef", "admin-0123456789abcdef"
 TOKENS = {"ask_tokens": (ASK,), "admin_tokens": ("the-one-before-this", ADMIN)}
-NO_TOKENS = {"ask_tokens": (), "admin_tokens": ()}
 THANKS = {"messages": [{"text": "thanks!"}]}
 OPEN_TO_ASKING = {"/v1/suggest", "/v1/complete", "/v1/route", "/v1/feedback"}
 
@@ -28,8 +28,10 @@ def library(tmp_path_factory):
 
 
 def client_of(library, **options):
-    app = create_app(library, ServerOptions(**NO_TOKENS | options))
-    return TestClient(app, base_url="http://localhost:8000")
+    """Unless the server is given tokens, the client sends the home's own."""
+    chosen = ServerOptions(**options)
+    headers = {} if chosen.has_tokens else bearing(home_token(library.home))
+    return TestClient(create_app(library, chosen), base_url="http://localhost:8000", headers=headers)
 
 
 @pytest.fixture(scope="module")
@@ -43,18 +45,9 @@ def guarded(library):
     return client_of(library, host="0.0.0.0", **TOKENS, **sites)
 
 
-def bearing(token):
-    return {"Authorization": f"Bearer {token}"}
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"host": "0.0.0.0"}, "SAYBACK_ASK_TOKEN"),
-        ({"host": "::"}, "SAYBACK_ASK_TOKEN"),
-        ({"host": ""}, "SAYBACK_ASK_TOKEN"),
-        ({"allowed_hosts": ("sayback.example.com",)}, "SAYBACK_ASK_TOKEN"),
-        ({"allowed_origins": ("https://example.com",)}, "SAYBACK_ASK_TOKEN"),
         ({"ask_tokens": ("short",)}, "16 or more"),
         ({"ask_tokens": (ASK,), "admin_tokens": (ASK,)}, "must differ"),
         (TOKENS | {"allowed_hosts": ("example.com:80",)}, "without a scheme or a port"),
@@ -63,7 +56,7 @@ def bearing(token):
 )
 def test_unsafe_options_are_refused(options, cause):
     with pytest.raises(SaybackError, match=cause):
-        ServerOptions(**NO_TOKENS | options)
+        ServerOptions(**options)
 
 
 def test_tokens_come_from_the_environment_and_are_not_shown(monkeypatch):

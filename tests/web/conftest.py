@@ -4,6 +4,7 @@ import shutil
 import pytest
 from browsing import app_of, hosted
 from playwright.sync_api import expect, sync_playwright
+from servers import TOKEN
 
 from sayback import Sayback
 from sayback.apps.cli.demo import furnish
@@ -30,7 +31,7 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def signed_out_page(browser):
     """A tab whose test fails if a script throws, or if the content security policy has to step in."""
     context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], reduced_motion="reduce")
     context.set_default_timeout(PATIENCE_MS)
@@ -40,6 +41,14 @@ def page(browser):
     yield tab
     context.close()
     assert not faults
+
+
+@pytest.fixture
+def page(signed_out_page):
+    """A tab that holds the token of `app_of`. Blank pages and sandboxed frames have no storage."""
+    script = f"try {{ sessionStorage['sayback-token'] ??= '{TOKEN}' }} catch {{}}"
+    signed_out_page.context.add_init_script(script)
+    return signed_out_page
 
 
 @pytest.fixture(scope="session")

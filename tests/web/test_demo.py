@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import httpx
-from servers import COMMAND, environment, eventually, free_port
+from servers import COMMAND, bearing, environment, eventually, free_port
 
 
 def test_the_demo_opens_its_page_in_a_home_of_its_own_and_leaves_nothing(tmp_path):
@@ -21,10 +21,12 @@ def test_the_demo_opens_its_page_in_a_home_of_its_own_and_leaves_nothing(tmp_pat
     with subprocess.Popen([*COMMAND, "demo", "--port", str(port)], env=variables) as demo:
         try:
             eventually(lambda: demo.poll() is not None or (opened.exists() and opened.stat().st_size))
-            address = opened.read_text(encoding="utf-8")
+            address, code = opened.read_text(encoding="utf-8").split("/#sign-in=")
             with httpx.Client(base_url=address, timeout=300, trust_env=False) as client:
                 assert "<title>Sayback</title>" in client.get("/").text
-                overview = client.get("/page/overview").json()
+                assert client.get("/page/overview").status_code == 401
+                token = client.post("/sign-in", headers={"Sayback-Sign-In": code}).json()["token"]
+                overview = client.get("/page/overview", headers=bearing(token)).json()
         finally:
             demo.terminate()
     assert address == f"http://127.0.0.1:{port}"

@@ -12,6 +12,7 @@ from chats import said
 from fastapi.testclient import TestClient
 from hypothesis import example, given
 from hypothesis import strategies as st
+from servers import bearing
 
 from sayback.apps import web
 from sayback.apps.web.importing import file_name
@@ -19,7 +20,7 @@ from sayback.library.social_map import lay_out
 
 
 def client_of(library, **options):
-    return TestClient(app_of(library, **options), base_url="http://127.0.0.1")
+    return TestClient(app_of(library, **options), base_url="http://127.0.0.1", headers=bearing())
 
 
 def test_every_route_that_the_page_calls_needs_the_administering_token(sayback):

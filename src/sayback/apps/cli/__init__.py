@@ -21,6 +21,7 @@ from sayback.apps.cli import (
     routing,
     running,
     slack,
+    tokens,
     training,
 )
 from sayback.apps.cli.common import HomeOption, use_home
@@ -31,6 +32,7 @@ app = typer.Typer(
 )
 for group in (demo, importing, training, asking, completing, routing, running, data, downloading):
     app.add_typer(group.app)
+app.add_typer(tokens.app, name="token")
 app.add_typer(slack.app, name="slack")
 app.add_typer(replies.app, name="replies")
 evaluating.app.add_typer(completing.evaluating)

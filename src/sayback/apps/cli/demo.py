@@ -54,16 +54,26 @@ def furnish(library: "sayback.Sayback") -> None:
 
 
 def _serve(library: "sayback.Sayback", port: int, *, browser: bool) -> None:
+    from dataclasses import replace
+
     from sayback.apps import server
+    from sayback.apps.server.sign_in import LONG_LIFE, SHORT_LIFE, sign_in_link
+    from sayback.apps.server.tokens import home_token
+
+    # The page signs in with the temporary home's token, whichever others the environment names.
+    token, options = home_token(library.home), server.ServerOptions(port=port)
 
     def on_ready(url: str) -> None:
-        typer.echo(f"The demo is at {url}. Press Ctrl+C to stop.")
+        typer.echo(f"The demo is at {sign_in_link(url, token, LONG_LIFE)}")
+        if not options.has_tokens:
+            typer.echo(f'Programs need the token that `sayback token show --home "{library.home}"` prints.')
+        typer.echo("Press Ctrl+C to stop.")
         if browser:
-            _open_page(url)
+            _open_page(sign_in_link(url, token, SHORT_LIFE))
         # The page answers from the sample's counts meanwhile, and takes up the models when they are ready.
         library.start_job("train")
 
-    server.serve(library, server.ServerOptions(port=port), on_ready=on_ready)
+    server.serve(library, replace(options, admin_tokens=(*options.admin_tokens, token)), on_ready=on_ready)
 
 
 def _open_page(url: str) -> None:

@@ -1,6 +1,9 @@
 """Serving a home, and looking after it."""
 
+import sys
 from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,7 +17,7 @@ app = typer.Typer()
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(help="Any but a loopback address needs a token.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: PortOption = 8000,
     workers: Annotated[
         int, typer.Option(min=1, envvar="SAYBACK_WORKERS", help="Processes, each with its own models.")
@@ -42,7 +45,11 @@ def serve(
     ] = False,
     home: HomeOption = None,
 ) -> None:
-    """Serve the HTTP API and the page. Tokens are read from SAYBACK_ASK_TOKEN and SAYBACK_ADMIN_TOKEN."""
+    """Serve the HTTP API and the page. Callers need a token.
+
+    Tokens are read from SAYBACK_ASK_TOKEN and SAYBACK_ADMIN_TOKEN. With neither set, the server uses the
+    home's own, which `sayback token show` prints, and prints a link that signs the page in.
+    """
     from sayback.apps import server
     from sayback.apps.server.options import listed
 
@@ -58,7 +65,10 @@ def serve(
         log_requests=log_requests,
     )
     with open_home(home) if log_format == "text" else sayback.Sayback(home) as library:
-        server.serve(library, options)
+        announce = _print_page if options.has_tokens else partial(_print_sign_in_link, library.home)
+        # A log collector takes every line for JSON.
+        is_read_by_person = log_format == "text" or sys.stdout.isatty()
+        server.serve(library, options, on_ready=announce if is_read_by_person else None)
 
 
 @app.command()
@@ -109,6 +119,22 @@ def restore(
     print(f"Restored {found.messages:,} messages{' and the models' if found.models else ''}.")
     if not found.models:
         print("Run `sayback train` to build the models.")
+
+
+def _print_page(url: str) -> None:
+    typer.echo(f"The page is at {url} and asks for the admin token.")
+
+
+def _print_sign_in_link(home: Path, url: str) -> None:
+    from sayback.apps.server.sign_in import LONG_LIFE, SHORT_LIFE, sign_in_link
+    from sayback.apps.server.tokens import home_token
+
+    # Output that is not a terminal is often a log, which others may read later.
+    life = LONG_LIFE if sys.stdout.isatty() else SHORT_LIFE
+    until = datetime.now().astimezone() + life
+    typer.echo(f"Open the page with this link, which signs you in until {until:%a %H:%M %Z}:")
+    typer.echo(f"  {sign_in_link(url, home_token(home), life)}")
+    typer.echo("Programs need the token that `sayback token show` prints.")
 
 
 def _rows(found: "sayback.Status") -> Iterator[tuple[str, str]]:

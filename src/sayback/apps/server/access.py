@@ -40,14 +40,15 @@ class Access:
         self._busy[endpoint] -= 1
 
     def check_token(self, level: Level, authorization: str) -> None:
-        if not self._options.needs_token:
-            return
         scheme, _, token = authorization.partition(" ")
         given = _digest(token.strip() if scheme.lower() == "bearer" else "")
         if any(compare_digest(given, each) for each in self._admin):
             return
         if not any(compare_digest(given, each) for each in self._ask):
-            reason = "The token is missing or wrong. Send `Authorization: Bearer TOKEN`."
+            reason = (
+                "The token is missing or wrong. Send `Authorization: Bearer TOKEN`. "
+                "On the server's machine, `sayback token show` prints the admin token."
+            )
             raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
         if level != "asking":
             raise HTTPException(403, f"That token is for asking. This needs the one in {ADMIN_TOKEN}.")

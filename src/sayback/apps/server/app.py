@@ -16,7 +16,7 @@ from fastapi.security import HTTPBearer
 
 from sayback import Sayback, SaybackError
 from sayback.apps import web
-from sayback.apps.server import administering, asking, probes
+from sayback.apps.server import administering, asking, probes, sign_in
 from sayback.apps.server.access import Access
 from sayback.apps.server.answering import Answering
 from sayback.apps.server.bodies import Refusal
@@ -41,7 +41,7 @@ logger = logging.getLogger("sayback")
 
 
 def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAPI:
-    options = options or ServerOptions()
+    options = (options or ServerOptions()).for_home(sayback.home)
     answering, metrics = Answering(sayback), Metrics(sayback)
 
     @asynccontextmanager
@@ -64,10 +64,11 @@ def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAP
     )
     app.state.access = Access(options)
     # This only tells the schema about tokens. The route classes check them.
-    bearer = [Security(HTTPBearer(auto_error=False))] if options.needs_token else []
+    bearer = [Security(HTTPBearer(auto_error=False))]
     for routes in (asking.router(sayback, answering, metrics), administering.router(sayback)):
         app.include_router(routes, responses=_REFUSALS, dependencies=bearer)
     app.include_router(probes.router(sayback, metrics))
+    app.include_router(sign_in.router(options.admin_tokens))
     app.include_router(web.router(sayback))
     if options.allowed_origins:
         app.add_middleware(

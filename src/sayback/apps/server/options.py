@@ -2,11 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass, field
-from ipaddress import ip_address
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, Self
 
 from sayback import SaybackError
+from sayback.apps.server.tokens import home_token
 
 ASK_TOKEN = "SAYBACK_ASK_TOKEN"
 ADMIN_TOKEN = "SAYBACK_ADMIN_TOKEN"
@@ -51,24 +52,17 @@ class ServerOptions:
         for origin in self.allowed_origins:
             if not _ORIGIN.fullmatch(origin):
                 raise SaybackError(f"{origin!r} is not an origin. Write it like https://chat.example.com.")
-        outside = [*(() if _is_loopback(self.host) else [self.host]), *self.allowed_hosts]
-        if (outside := [*outside, *self.allowed_origins]) and not self.needs_token:
-            raise SaybackError(
-                f"Serving {outside[0]!r} would let others read people's messages. "
-                f"Set {ASK_TOKEN} and {ADMIN_TOKEN}. {_MAKE_ONE}"
-            )
 
     @property
-    def needs_token(self) -> bool:
+    def has_tokens(self) -> bool:
         return bool(self.ask_tokens or self.admin_tokens)
+
+    def for_home(self, home: Path) -> Self:
+        """These options, with the home's own admin token if they have no token at all."""
+        return self if self.has_tokens else replace(self, admin_tokens=(home_token(home),))
 
     @property
     def url(self) -> str:
-        return f"http://[{self.host}]:{self.port}" if ":" in self.host else f"http://{self.host}:{self.port}"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+        """Where a browser on this machine finds the server. Not every browser opens a wildcard address."""
+        host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"

@@ -38,7 +38,7 @@ def serve(
     sayback: Sayback, options: ServerOptions | None = None, *, on_ready: Callable[[str], object] | None = None
 ) -> None:
     """Serve until interrupted, then finish the requests in progress. `on_ready` is given the address."""
-    options = options or ServerOptions()
+    options = (options or ServerOptions()).for_home(sayback.home)
     is_alone = options.workers == 1
     config = uvicorn.Config(
         partial(_loaded_app, sayback, options)
@@ -63,7 +63,7 @@ def serve(
     with suppress(KeyboardInterrupt), listen(options.host, options.port) as listener:
         if is_alone:
             config.load()
-        logger.info("Serving %s on %s", sayback.home, options.url)
+        logger.info("Serving %s on %s, port %d", sayback.home, options.host, options.port)
         if on_ready:
             on_ready(options.url)
         if is_alone:

@@ -1,6 +1,6 @@
-// Talks to the server, with the token if it wants one.
+// Talks to the server, with the token.
 
-import { askForToken, authorization } from "./token.js";
+import { askForToken, authorization, signedIn } from "./token.js";
 
 const UNREACHABLE = "Sayback is not answering. Check that it is still running, then try again.";
 
@@ -18,6 +18,7 @@ function failure(status, body) {
 
 /** The body of the answer as text. With a `body` it is a POST, which keeps people's words out of URLs. */
 export async function request(path, body) {
+  await signedIn;
   for (;;) {
     const sent = authorization();
     const options = body
