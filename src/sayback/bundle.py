@@ -1,8 +1,6 @@
 """Keeps trained models in numbered folders, and switches between them in one step."""
 
-import errno
 import json
-import os
 import re
 import shutil
 import time
@@ -12,15 +10,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from sayback.errors import SaybackError
+from sayback.files import (
+    flush_folder,
+    is_held,
+    is_temporary,
+    make_private,
+    patiently,
+    secure,
+    write_atomically,
+)
 from sayback.progress import SILENT, Progress
-
-T = TypeVar("T")
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -140,17 +145,13 @@ class Bundles:
     def take_in(self, bundle: Bundle) -> None:
         """Move a finished bundle here from elsewhere on this disk, and switch to it."""
         folder = bundle.folder.replace(self._next_folder(bundle.position))
-        folder.chmod(0o700)
+        make_private(folder)
         for file in folder.iterdir():
             secure(file)
         self.switch(folder.name)
 
     def switch(self, name: str) -> None:
-        staged = self._pointer.with_suffix(".new")
-        staged.write_text(name, encoding="utf-8")
-        secure(staged)
-        patiently(lambda: staged.replace(self._pointer))
-        _flush_folder(self._folder)
+        write_atomically(self._pointer, name.encode())
 
     def discard_before(self, position: int) -> None:
         """Remove each bundle that had not read as far as `position`, and all that is unfinished."""
@@ -186,23 +187,13 @@ def position_of(name: str) -> int:
     return int(match[2]) if (match := _NAME.fullmatch(name)) else -1
 
 
-def is_held(lock: Path) -> bool:
-    if not lock.exists():
-        return False
-    try:
-        with FileLock(lock, mode=0o600, timeout=0.06):  # Long enough to outlast another who is only asking.
-            return False
-    except Timeout:
-        return True
-
-
 def _remove_if_ours(folder: Path) -> None:
     """A home may be a folder in which somebody already keeps models of their own."""
     if _NAME.fullmatch(folder.name):
         (folder / _MANIFEST).unlink(missing_ok=True)  # First, so that no remnant looks finished.
         shutil.rmtree(folder)
     elif folder.name == "checkpoints":
-        for file in folder.glob("soc2seq-*"):
+        for file in [*folder.glob("soc2seq-*"), *filter(is_temporary, folder.iterdir())]:
             file.unlink()
         if not any(folder.iterdir()):
             folder.rmdir()
@@ -210,18 +201,6 @@ def _remove_if_ours(folder: Path) -> None:
 
 def _number(name: str) -> int:
     return int(match[1]) if (match := _NAME.fullmatch(name)) else 0
-
-
-def patiently(action: Callable[[], T]) -> T:
-    """While a file is being replaced, Windows refuses to share it and NFS may call it stale."""
-    for _ in range(20):
-        try:
-            return action()
-        except OSError as error:
-            if error.errno not in (errno.EACCES, errno.ESTALE):
-                raise
-            time.sleep(0.01)
-    return action()
 
 
 def _seal(folder: Path, facts: Mapping[str, Any]) -> None:
@@ -236,7 +215,7 @@ def _seal(folder: Path, facts: Mapping[str, Any]) -> None:
     }
     (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
     secure(folder / _MANIFEST)
-    _flush_folder(folder)
+    flush_folder(folder)
 
 
 def _check_files(folder: Path, manifest: Mapping[str, Any]) -> None:
@@ -258,20 +237,3 @@ def _checksum(file: Path) -> int:
         while block := opened.read(2**20):
             checksum = zlib.crc32(block, checksum)
     return checksum
-
-
-def secure(file: Path) -> None:
-    """Make a file private, and put it on the disk."""
-    file.chmod(0o600)
-    with file.open("rb+") as opened:
-        os.fsync(opened.fileno())
-
-
-def _flush_folder(folder: Path) -> None:
-    """Make its entries outlast a power cut. Windows cannot open a folder, and has no need to."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -7,11 +7,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from sayback.bundle import Bundle, Bundles, secure
+from sayback.bundle import Bundle, Bundles
 from sayback.errors import SaybackError
+from sayback.files import replacing, scratch, secure
 from sayback.library.home import Home
 from sayback.progress import Progress
 from sayback.store import Store
@@ -24,8 +24,7 @@ _STORE, _SETTINGS, _MODELS = "store.sqlite", "settings.json", "models"
 def back_up(path: Path, home: Home, store: Store, bundles: Bundles, progress: Progress) -> None:
     if path.exists():
         raise SaybackError(f"{path} already exists. Name a new file for the backup.")
-    with _explaining(f"write {path}"), TemporaryDirectory(dir=path.parent, prefix=".backup-") as temporary:
-        folder = Path(temporary)
+    with _explaining(f"write {path}"), scratch(home.folder, within=path.resolve().parent) as folder:
         # The models come first, so that they have read no further than the copy of the log goes.
         bundle = _copy_models(bundles, folder / _MODELS, progress)
         with progress.step("Copying the store"):
@@ -36,21 +35,19 @@ def back_up(path: Path, home: Home, store: Store, bundles: Bundles, progress: Pr
         if home.settings.exists():
             shutil.copyfile(home.settings, folder / _SETTINGS)
         files = sorted(file for file in folder.rglob("*") if file.is_file())
-        staged = folder / "backup.zip"
-        staged.touch(mode=0o600)
-        with ZipFile(staged, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        with (
+            replacing(path, stage_in=folder) as staged,
+            ZipFile(staged, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
             archive.writestr(_CONTENTS, json.dumps({"format": _FORMAT}))
             for file in progress.track(files, "Compressing"):
                 archive.write(file, file.relative_to(folder))
-        secure(staged)
-        staged.replace(path)
 
 
 def restore(path: Path, home: Home, store: Store, bundles: Bundles, progress: Progress) -> None:
     if store.position():
         raise SaybackError(f"The store {store.describe()} is not empty. Restore into a new home or database.")
-    with _explaining(f"restore {path}"), TemporaryDirectory(dir=home.folder, prefix="models-") as temporary:
-        folder = Path(temporary)
+    with _explaining(f"restore {path}"), scratch(home.folder) as folder:
         _unpack(path, folder, progress)
         bundle = _open_models(Bundles(folder), _MODELS if (folder / _MODELS).exists() else None, progress)
         with bundles.locked(progress):

@@ -6,6 +6,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from sayback.errors import SaybackError
+from sayback.files import make_private
 
 
 class Home:
@@ -27,7 +28,7 @@ class Home:
             ours = ("slack.", *(each.name for each in vars(self).values() if each is not self.folder))
             is_open = self.folder.stat().st_mode & 0o077
             if is_open and all(entry.name.startswith(ours) for entry in self.folder.iterdir()):
-                self.folder.chmod(0o700)
+                make_private(self.folder)
         except OSError as error:
             raise SaybackError(
                 f"Cannot use {self.folder} as a home: {error.strerror}. Name another with --home."

@@ -15,8 +15,8 @@ from typing import Literal
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
-from sayback.bundle import is_held, patiently
 from sayback.errors import SaybackError, safe_summary
+from sayback.files import is_held, write_atomically
 
 # `upkeep` trains only if an erasure or a backlog calls for it, and at low priority.
 JobKind = Literal["train", "eval", "upkeep"]
@@ -131,11 +131,8 @@ class Jobs:
             self._write(job)
 
     def _write(self, job: Job) -> None:
-        staged = self._report.with_suffix(".new")
         with suppress(OSError):  # On a full disk, this process at least can still tell why the job failed.
-            staged.touch(mode=0o600)
-            staged.write_bytes(JOB_JSON.dump_json(job))
-            patiently(lambda: staged.replace(self._report))
+            write_atomically(self._report, JOB_JSON.dump_json(job))
 
     def _read(self) -> Job | None:
         try:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sayback.bundle import Bundles, position_of
 from sayback.errors import SaybackError
+from sayback.files import sweep
 from sayback.library import reports
 from sayback.library.home import Home
 from sayback.progress import Progress
@@ -54,6 +55,7 @@ def clear_files(home: Home, store: Store, bundles: Bundles, progress: Progress) 
             bundles.discard_before(erased)
             _clear_vectors(home.vectors, was_trimmed=trained is not None)
         reports.clear(home.reports)
+        sweep(home.folder)
         for unpacked in list(
             home.folder.glob("models-*/sayback-backup.json")
         ):  # By a restore that was killed.

@@ -1,12 +1,11 @@
 """The HTML report's file. Its name holds the log position that it was made at, to tell when it is stale."""
 
-import os
 import re
 import tempfile
 from pathlib import Path
 
-from sayback.bundle import patiently
 from sayback.errors import SaybackError
+from sayback.files import is_temporary, write_atomically
 
 _NAME = re.compile(r"report-(\d+)\.html")
 _STAGED = re.compile(r"\A\.(.+)\.\w+\Z")
@@ -29,7 +28,7 @@ def save(folder: Path, html: str, position: int) -> None:
 def clear(folder: Path, *, keep: Path | None = None) -> None:
     """Delete our reports, even half-written ones. The folder may hold somebody's own files too."""
     for other in folder.glob("*"):
-        if other != keep and _NAME.fullmatch(_STAGED.sub(r"\1", other.name)):
+        if other != keep and (is_temporary(other) or _NAME.fullmatch(_STAGED.sub(r"\1", other.name))):
             other.unlink(missing_ok=True)
 
 
@@ -50,14 +49,4 @@ def checked_destination(name: str | Path) -> Path:
 
 
 def write_privately(path: Path, html: str) -> None:
-    """Whole or not at all, and readable by its owner alone."""
-    handle, name = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
-    staged = Path(name)
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(html.encode("utf-8", "replace"))
-            file.flush()
-            os.fsync(file.fileno())
-        patiently(lambda: staged.replace(path))
-    finally:
-        staged.unlink(missing_ok=True)
+    write_atomically(path, html.encode("utf-8", "replace"))

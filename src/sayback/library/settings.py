@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from sayback.bundle import patiently
 from sayback.errors import SaybackError, first_fault
+from sayback.files import patiently, write_atomically
 from sayback.message import Id
 
 # As typed on a command line: `me=` or `retention_days=none`.
@@ -45,8 +45,5 @@ def change_settings(path: Path, changes: dict[str, object]) -> Settings:
     except ValidationError as error:
         known = ", ".join(Settings.model_fields)
         raise SaybackError(f"Cannot set {first_fault(error)}. The settings are: {known}.") from error
-    staged = path.with_name(f"{path.name}.new")
-    staged.touch(mode=0o600)
-    staged.write_text(settings.model_dump_json(exclude_unset=True, indent=2), encoding="utf-8")
-    patiently(lambda: staged.replace(path))
+    write_atomically(path, settings.model_dump_json(exclude_unset=True, indent=2).encode())
     return settings

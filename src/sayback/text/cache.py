@@ -5,13 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
+
+from sayback.files import write_atomically
 
 
 def cache_file(name: str) -> Path:
@@ -29,15 +30,6 @@ def cached_arrays(name: str, key: str, fit: Callable[[], dict[str, NDArray[Any]]
         return load(path.read_bytes())
     arrays = {label: np.asarray(array, order="C") for label, array in fit().items()}
     with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, save(arrays))
     return arrays
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{uuid4().hex}.tmp")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

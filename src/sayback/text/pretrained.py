@@ -10,8 +10,9 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from sayback.errors import SaybackError
+from sayback.files import write_atomically
 from sayback.progress import SILENT, Progress
-from sayback.text.cache import cache_file, write_atomically
+from sayback.text.cache import cache_file
 from sayback.text.encoder import Encoder
 from sayback.text.language_model import LanguageModel
 
@@ -123,6 +124,7 @@ def _convert(model: HubModel, checkpoint: Path, config: Path, graph: Path) -> No
 
     build = llama_graph if model is LANGUAGE_MODEL else bert_graph
     try:
+        graph.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(graph, build(checkpoint, config))
     except OSError as error:
         raise SaybackError(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from sayback.errors import SaybackError
+from sayback.files import make_private
 
 FILE = "slack.sqlite"
 _FORMAT = 1
@@ -46,7 +47,7 @@ class State:
     def __init__(self, home: Path, *, team: str) -> None:
         self._path = home / FILE
         self._path.touch(mode=0o600)
-        self._path.chmod(0o600)
+        make_private(self._path)
         with self._connect() as connection:
             [version] = connection.execute("PRAGMA user_version").fetchone()
             if version > _FORMAT:

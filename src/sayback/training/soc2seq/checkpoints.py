@@ -8,6 +8,7 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
+from sayback.files import is_temporary, write_atomically
 from sayback.training.soc2seq.loop import State, Trainer
 
 _PREFIX = "soc2seq-"
@@ -52,7 +53,8 @@ class Checkpoints:
         self._trainer = trainer
         self._path = folder / f"{_PREFIX}{trainer.plan.fingerprint()[:32]}.safetensors"
         folder.mkdir(parents=True, exist_ok=True)
-        for stale in set(folder.glob(f"{_PREFIX}{'?' * 32}.*")) - {self._path}:
+        ours = {*folder.glob(f"{_PREFIX}{'?' * 32}.*"), *filter(is_temporary, folder.iterdir())}
+        for stale in ours - {self._path}:
             stale.unlink()
 
     def resume(self) -> bool:
@@ -63,6 +65,4 @@ class Checkpoints:
         return True
 
     def save(self) -> None:
-        partial = self._path.with_suffix(".partial")
-        partial.write_bytes(snapshot(self._trainer))
-        partial.replace(self._path)
+        write_atomically(self._path, snapshot(self._trainer))
