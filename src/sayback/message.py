@@ -20,6 +20,8 @@ def _in_utc(time: datetime) -> datetime:
 
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
+# One bad id is enough to report.
+Ids = Annotated[tuple[Id, ...], Field(fail_fast=True)]
 Name = Annotated[str, Field(max_length=MAX_NAME)]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
@@ -49,13 +51,13 @@ class Message(Turn):
     channel_name: Name | None = None
     reply_to: Id | None = None
     thread: Id | None = None
-    to: tuple[Id, ...] = ()
-    reactions: dict[Name, tuple[Id, ...]] = field(default_factory=dict)
-    likes: tuple[Id, ...] = ()
+    to: Ids = ()
+    reactions: dict[Name, Ids] = field(default_factory=dict)
+    likes: Ids = ()
     edited: Time | None = None
     deleted: bool = False
     learn: bool = True
-    audience: tuple[Id, ...] | None = None
+    audience: Ids | None = None
     location: Location = ()
     # None is private too, unless the channel itself has been declared public.
     public: bool | None = None

@@ -1,7 +1,9 @@
 """Tokens, other sites and limits."""
 
+import json
 import logging
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,9 +11,10 @@ from fastapi.testclient import TestClient
 from servers import bearing, eventually
 
 from sayback import Sayback, SaybackError
-from sayback.apps.server import ServerOptions, create_app
+from sayback.apps.server import ServerOptions, access, create_app
 from sayback.apps.server.access import MAX_BODY
 from sayback.apps.server.logs import JsonFormatter, TextFormatter
+from sayback.apps.server.parsing import MAX_ITEMS, MAX_VALUES
 from sayback.apps.server.tokens import home_token
 
 ASK, ADMIN = "ask-0123456789abcdef", "admin-0123456789abcdef"
@@ -181,6 +184,107 @@ def test_bad_requests_get_the_reason_and_are_not_echoed(local, path, body, cause
 def test_malformed_json_is_refused(local, body):
     answer = local.post("/v1/messages", content=body, headers={"Content-Type": "application/json"})
     assert answer.status_code in (400, 422)
+
+
+def post_raw(client, path, body):
+    return client.post(path, content=body, headers={"Content-Type": "application/json"})
+
+
+def test_every_endpoint_names_a_key_that_it_does_not_know(local):
+    paths = [
+        path for path, methods in local.get("/openapi.json").json()["paths"].items() if "post" in methods
+    ]
+    assert len(paths) >= 11
+    for path in paths:
+        answer = local.post(path, json={"chanel": "private words", "tenant": None})
+        assert answer.status_code == 422 and "private words" not in answer.text, path
+        misspelt, unknown = answer.json()["detail"]
+        assert (misspelt["loc"], unknown["loc"]) == (["body", "chanel"], ["body", "tenant"])
+        assert "Did you mean 'channel'?" in misspelt["msg"]
+    assert post_raw(local, "/v1/suggest", rb'{"\ud83d": 1}').status_code == 422
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("suggest", {"messages": [{"text": "thanks!", "colour": "blue"}]}),
+        ("complete", {"text": "see y", "messages": [{"text": "bye", "id": "1"}]}),
+        ("route", {"text": "the build is red"}),
+        ("feedback", {"shown": [{"text": "OK.", "score": 0.5}]}),
+        ("messages", {"messages": [{"id": "1", "channel": "c", "text": "hello", "colour": "blue"}]}),
+    ],
+)
+def test_who_and_where_are_accepted_and_a_messages_own_unknown_keys_ignored(local, path, body):
+    context = {"user": "ana", "channel": "c", "to": ["ben"], "location": ["US"]}
+    assert local.post(f"/v1/{path}", json=body | context).status_code == 200
+
+
+def test_an_export_is_refused_rather_than_widened(local):
+    assert local.post("/v1/export", json={"user": "ana", "channel": "c"}).status_code == 422
+
+
+def in_message(**fields):
+    return "messages", {"messages": [{"id": "long", "channel": "lists", "text": "hello", **fields}]}
+
+
+@pytest.mark.parametrize(
+    ("request_with", "place"),
+    [
+        (lambda ids: in_message(to=ids), "to"),
+        (lambda ids: in_message(audience=ids), "audience"),
+        (lambda ids: in_message(likes=ids), "likes"),
+        (lambda ids: in_message(reactions={"👍": ids}), "👍"),
+        (lambda ids: in_message(reactions=dict.fromkeys(ids, ())), "reactions"),
+        (lambda ids: ("channels", {"channel": "lists", "members": ids}), "members"),
+        (lambda ids: ("people", {"people": [{"person": "p", "other_names": ids}]}), "other_names"),
+        (lambda ids: ("feedback", {"shown": [{"text": "OK."}], "to": ids}), "to"),
+        (lambda ids: ("suggest", THANKS | {"location": ids}), "location"),
+    ],
+)
+def test_no_list_at_any_depth_may_pass_the_limit(local, request_with, place):
+    path, body = request_with([f"p{n}" for n in range(MAX_ITEMS + 1)])
+    answer = local.post(f"/v1/{path}", json=body)
+    assert (answer.status_code, answer.json()["detail"][0]["loc"][-1]) == (422, place)
+
+
+def test_a_list_at_the_limit_and_text_full_of_json_are_accepted(local):
+    turns = [{"text": '\\",[{' * 40_000}] * 10 + THANKS["messages"] * (MAX_ITEMS - 10)
+    assert sum(map(json.dumps(turns).count, ",[{")) > MAX_VALUES
+    assert local.post("/v1/suggest", json={"messages": turns}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("build", "status"),
+    [
+        (lambda: b'{"messages":[' + b"{}," * 2 * MAX_VALUES + b"{}]}", 413),
+        (lambda: ('{"messages":["\u2222",' + "[]," * MAX_VALUES + "[]]}").encode("utf-16"), 413),
+        (lambda: json.dumps(in_message(reactions={n: [None] * 1_000 for n in range(200)})[1]), 422),
+        (lambda: json.dumps({"messages": [{"to": [None] * 20}] * MAX_ITEMS}), 422),
+    ],
+    ids=["tiny values", "in UTF-16", "a message of faults", "a batch of faults"],
+)
+def test_a_refused_body_takes_little_more_memory_than_its_bytes(local, build, status):
+    body = build()
+    tracemalloc.start()
+    try:
+        assert post_raw(local, "/v1/messages", body).status_code == status
+        assert tracemalloc.get_traced_memory()[1] < 10 * len(body)
+    finally:
+        tracemalloc.stop()
+
+
+def test_large_bodies_share_one_allowance_and_small_ones_still_get_through(library, monkeypatch):
+    entered, released = threading.Event(), threading.Event()
+    monkeypatch.setattr(access, "MAX_HELD", 2**20)
+    monkeypatch.setattr(library, "add", lambda records: (entered.set(), released.wait(300)))
+    client, large = client_of(library), b'{"channel": "c"}'.ljust(2**20)
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(post_raw, client, "/v1/channels", large)
+        entered.wait(300)
+        others = [post_raw(client, "/v1/people", large), client.post("/v1/suggest", json=THANKS)]
+        released.set()
+    answers = [first.result(), *others, post_raw(client, "/v1/channels", large)]
+    assert [each.status_code for each in answers] == [200, 429, 200, 200]
 
 
 def test_a_long_but_ordinary_mail_is_answered(local):

@@ -4,7 +4,8 @@ They are not dependencies, because FastAPI reads the whole body before it runs t
 """
 
 from collections import Counter
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from hmac import compare_digest
 from typing import Any, Literal
@@ -14,14 +15,20 @@ from fastapi.routing import APIRoute
 from starlette.types import Message, Receive
 
 from sayback.apps.server.options import ADMIN_TOKEN, ServerOptions
+from sayback.apps.server.parsing import CheckedRequest
 
 Level = Literal["asking", "administering"]
 MAX_BODY = 32 * 2**20
 MAX_UPLOAD = 16 * 2**30
+# What a worker holds of all the bodies in progress. Small ones are let in even then, so that typing goes on.
+MAX_HELD = 4 * MAX_BODY
+_SMALL_BODY = 2**18
+# A caller may send these with every request, whether or not the endpoint has a use for them.
+_CONTEXT_KEYS = ("user", "channel", "to", "location")
 
 
 class Access:
-    """One worker's tokens, and its count of requests in progress."""
+    """One worker's tokens, and its count of the requests and bytes in progress."""
 
     def __init__(self, options: ServerOptions) -> None:
         self._options = options
@@ -29,15 +36,41 @@ class Access:
         self._ask = [_digest(token) for token in options.ask_tokens]
         # By endpoint, so that writes which wait for the store leave room for suggestions.
         self._busy: Counter[str] = Counter()
+        self._held = 0
 
-    def enter(self, endpoint: str) -> None:
+    @contextmanager
+    def entered(self, endpoint: str) -> Iterator[None]:
         if self._busy[endpoint] >= self._options.max_requests:
             reason = f"{self._busy[endpoint]} requests like this are already in progress. Try again shortly."
             raise HTTPException(429, reason, {"Retry-After": "1"})
         self._busy[endpoint] += 1
+        try:
+            yield
+        finally:
+            self._busy[endpoint] -= 1
 
-    def leave(self, endpoint: str) -> None:
-        self._busy[endpoint] -= 1
+    @contextmanager
+    def receiving(self, receive: Receive, limit: int, *, is_held: bool) -> Iterator[Receive]:
+        """Count a body as it arrives, as it need not state its size."""
+        size = 0
+
+        async def counting() -> Message:
+            nonlocal size
+            message = await receive()
+            part = len(message.get("body", b""))
+            size += part
+            self._held += part if is_held else 0
+            if size > limit:
+                raise _too_large(limit)
+            if is_held and part and size > _SMALL_BODY and self._held > MAX_HELD:
+                reason = "Too many large requests are in progress. Try again shortly."
+                raise HTTPException(429, reason, {"Retry-After": "1"})
+            return message
+
+        try:
+            yield counting
+        finally:
+            self._held -= size if is_held else 0
 
     def check_token(self, level: Level, authorization: str) -> None:
         scheme, _, token = authorization.partition(" ")
@@ -59,22 +92,29 @@ class AskingRoute(APIRoute):
 
     level: Level = "asking"
     max_body = MAX_BODY
+    holds_body = True
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
+        handle, keys = super().get_route_handler(), self._known_keys()
 
         async def admitted(request: Request) -> Response:
             access: Access = request.app.state.access
             access.check_token(self.level, request.headers.get("authorization", ""))
-            access.enter(self.unique_id)
-            try:
-                if int(request.headers.get("content-length", 0)) > self.max_body:
-                    raise _too_large(self.max_body)
-                return await handle(Request(request.scope, _limited(request.receive, self.max_body)))
-            finally:
-                access.leave(self.unique_id)
+            if int(request.headers.get("content-length", 0)) > self.max_body:
+                raise _too_large(self.max_body)
+            with (
+                access.entered(self.unique_id),
+                access.receiving(request.receive, self.max_body, is_held=self.holds_body) as receive,
+            ):
+                return await handle(CheckedRequest(request.scope, receive, keys=keys))
 
         return admitted
+
+    def _known_keys(self) -> set[str] | None:
+        """Those of the body's type. Records ignore other keys, as a file's may be another program's."""
+        body = self.body_field.field_info.annotation if self.body_field else None
+        fields = getattr(body, "__pydantic_fields__", None)
+        return None if fields is None else {*fields, *_CONTEXT_KEYS}
 
 
 class AdminRoute(AskingRoute):
@@ -87,25 +127,12 @@ class UploadRoute(AdminRoute):
     """For endpoints that read `request.stream()`, and so never hold the body in memory."""
 
     max_body = MAX_UPLOAD
+    holds_body = False
 
 
 def _digest(token: str) -> bytes:
     """Digests are all of one length, so comparing them does not reveal a token's."""
     return sha256(token.encode()).digest()
-
-
-def _limited(receive: Receive, limit: int) -> Receive:
-    size = 0
-
-    async def counting() -> Message:
-        nonlocal size
-        message = await receive()
-        size += len(message.get("body", b""))
-        if size > limit:
-            raise _too_large(limit)
-        return message
-
-    return counting
 
 
 def _too_large(limit: int) -> HTTPException:

@@ -22,6 +22,7 @@ from sayback.apps.server.answering import Answering
 from sayback.apps.server.bodies import Refusal
 from sayback.apps.server.metrics import Metrics
 from sayback.apps.server.options import ServerOptions
+from sayback.apps.server.parsing import MOST_FAULTS
 from sayback.apps.server.recording import Recording
 from sayback.apps.server.sites import SameSite
 
@@ -84,7 +85,7 @@ def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAP
 
 async def _refuse(request: Request, error: RequestValidationError) -> Response:
     """Name each field and its fault, never its value."""
-    faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()[:10]]
+    faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()[:MOST_FAULTS]]
     if isinstance(error.body, bytes):
         faults[0]["msg"] = "Send JSON, with the header `Content-Type: application/json`"
     # As ASCII, because the name of a field may not be valid Unicode.

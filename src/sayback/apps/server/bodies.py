@@ -1,15 +1,20 @@
 """The JSON that requests and answers carry, where the library has no type for it."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from fastapi import Response
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import to_json
 
 from sayback import Interaction, Message, Person, Turn
+from sayback.apps.server.parsing import MAX_ITEMS
 from sayback.message import RECORD, Id, Location, Text
 
-MAX_BATCH = 10_000
+T = TypeVar("T")
+# Describing every bad item of a long list would take far more memory than the list.
+Items = Annotated[list[T], Field(max_length=MAX_ITEMS, fail_fast=True)]
+# For requests that a `channel` or a `to` might be thought to narrow.
+_EXACT = RECORD | ConfigDict(extra="forbid")
 
 
 def _without_nulls(value: Any) -> Any:
@@ -24,10 +29,10 @@ NullMeansAbsent = BeforeValidator(_without_nulls)
 class SuggestRequest(BaseModel):
     model_config = RECORD
 
-    messages: list[Turn] = Field(min_length=1, max_length=MAX_BATCH, description="Oldest first.")
+    messages: Items[Turn] = Field(min_length=1, description="Oldest first.")
     user: Id | None = Field(None, description="The person being helped.")
     channel: Id | None = None
-    to: list[Id] | None = Field(None, max_length=MAX_BATCH)
+    to: Items[Id] | None = None
     location: Location | None = None
     always: bool | None = Field(False, description="Give the best guess even when it is not worth showing.")
 
@@ -38,8 +43,8 @@ class CompleteRequest(BaseModel):
     text: Text = Field(description="All that has been typed, up to the cursor.")
     user: Id | None = Field(None, description="The person typing.")
     channel: Id | None = None
-    to: list[Id] | None = Field(None, max_length=MAX_BATCH)
-    messages: list[Turn] | None = Field(None, max_length=MAX_BATCH, description="On screen, oldest first.")
+    to: Items[Id] | None = None
+    messages: Items[Turn] | None = Field(None, description="On screen, oldest first.")
 
 
 class RouteRequest(BaseModel):
@@ -49,26 +54,25 @@ class RouteRequest(BaseModel):
     user: Id | None = Field(None, description="The author. Only channels that they can read are named.")
     channel: Id | None = Field(None, description="Where it is about to be posted.")
     thread: Id | None = Field(None, description="The thread that it replies in.")
-    among: list[Id] | None = Field(None, max_length=MAX_BATCH, description="Choose from these channels.")
+    among: Items[Id] | None = Field(None, description="Choose from these channels.")
 
 
 class Messages(BaseModel):
-    messages: list[Annotated[Message, NullMeansAbsent]] = Field(max_length=MAX_BATCH)
+    messages: Items[Annotated[Message, NullMeansAbsent]]
 
 
 class Interactions(BaseModel):
-    interactions: list[Annotated[Interaction, NullMeansAbsent]] = Field(max_length=MAX_BATCH)
+    interactions: Items[Annotated[Interaction, NullMeansAbsent]]
 
 
 class People(BaseModel):
-    people: list[Annotated[Person, NullMeansAbsent]] = Field(max_length=MAX_BATCH)
+    people: Items[Annotated[Person, NullMeansAbsent]]
 
 
 class ForgetRequest(BaseModel):
     """A `user`, a `channel`, or a `channel` and a `message` in it."""
 
-    # Ignoring a misspelt `message` would erase its whole channel.
-    model_config = RECORD | ConfigDict(extra="forbid")
+    model_config = _EXACT
 
     user: Id | None = None
     channel: Id | None = None
@@ -89,7 +93,7 @@ class Forgotten(BaseModel):
 
 
 class ExportRequest(BaseModel):
-    model_config = RECORD
+    model_config = _EXACT
 
     user: Id
 
