@@ -3,10 +3,10 @@
 import os
 import re
 import secrets
-from contextlib import suppress
 from pathlib import Path
 
 from sayback import SaybackError
+from sayback.files import make_private
 
 TOKEN_FILE = "admin-token"
 _FIRST_LINE = re.compile(rb"(sayback_[\w-]{43})\r?\n")
@@ -18,10 +18,8 @@ def home_token(home: Path) -> str:
     try:
         if not path.exists() or not path.stat().st_size:
             _append_token(path)
-        # A copy of a home may have lost its modes. Some network volumes have none to set.
-        if path.stat().st_mode & 0o077:
-            with suppress(OSError):
-                path.chmod(0o600)
+        if path.stat().st_mode & 0o077:  # A copy of a home may have lost its modes.
+            make_private(path)
         found = _FIRST_LINE.match(path.read_bytes())
     except OSError as error:
         raise SaybackError(f"Cannot keep the server's token in {path}: {error.strerror}.") from error
@@ -31,7 +29,10 @@ def home_token(home: Path) -> str:
 
 
 def _append_token(path: Path) -> None:
-    """Processes that start together may each append a line. They agree, as all use the first."""
+    """Processes that start together may each append a line. They agree, as all use the first.
+
+    With a rename, the last of them would replace a token that another already serves.
+    """
     with open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(f"sayback_{secrets.token_urlsafe(32)}\n".encode())
         os.fsync(file.fileno())
