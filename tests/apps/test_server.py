@@ -80,6 +80,10 @@ def test_completion_follows_the_messages_and_who_is_a_guest(client):
     assert "zorblatt" in complete()
     client.post("/v1/people", json={"people": [{"person": "gil", "guest": True}]}).raise_for_status()
     assert "zorblatt" not in complete()
+    client.post("/v1/people", json={"people": [{"person": "gil", "name": "Gil"}]}).raise_for_status()
+    assert "zorblatt" not in complete(), "a new name must not make a guest a member"
+    client.post("/v1/people", json={"people": [{"person": "gil", "guest": False}]}).raise_for_status()
+    assert "zorblatt" in complete()
 
 
 def test_feedback_and_interactions_are_stored(client):

@@ -152,6 +152,17 @@ class Reader:
                     lens.show, queries.messages_in_order(connection, among(messages.c.channel, page))
                 )
 
+    def guests(self, people: Collection[str]) -> set[str]:
+        """Those of these ids that are themselves marked as guests."""
+        described = select(records.c.body).filter_by(kind=KINDS[Person]).where(records.c.body.is_not(None))
+        with self._database.read() as connection:
+            found = [
+                decode(Person, body)
+                for page in batches(people)
+                for body in connection.scalars(described.where(among(records.c.key, page)))
+            ]
+        return {each.person for each in found if each.guest}
+
     def message(self, channel: str, id: str) -> Message | None:
         with self._database.connect() as connection:
             found = queries.stored_row(connection, channel, id)

@@ -36,7 +36,9 @@ def router(sayback: Sayback) -> APIRouter:
     @routes.post("/v1/people")
     def describe_people(body: People) -> Done:
         """Say what people are called, where they are, and who is a guest."""
-        sayback.add(body.people)
+        guests = sayback.guests({each.person for each in body.people})
+        guests |= {each.person for each in body.people if each.guest}
+        sayback.add(each.applied(was_guest=each.person in guests) for each in body.people)
         return Done()
 
     @routes.post("/v1/interactions")

@@ -1,9 +1,11 @@
 """The JSON that requests and answers carry, where the library has no type for it."""
 
+from dataclasses import asdict
 from typing import Annotated, Any, Self, TypeVar
 
 from fastapi import Response
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.dataclasses import dataclass
 from pydantic_core import to_json
 
 from sayback import Interaction, Message, Person, Turn
@@ -65,8 +67,20 @@ class Interactions(BaseModel):
     interactions: Items[Annotated[Interaction, NullMeansAbsent]]
 
 
+@dataclass(frozen=True, slots=True, kw_only=True, config=RECORD)
+class PersonUpdate(Person):
+    """A field left out keeps its value, or renaming a guest would open every public channel to them."""
+
+    guest: bool | None = None  # type: ignore[assignment]
+
+    def applied(self, *, was_guest: bool) -> Person:
+        fields = asdict(self)
+        fields["guest"] = was_guest if self.guest is None else self.guest
+        return Person(**fields)
+
+
 class People(BaseModel):
-    people: Items[Annotated[Person, NullMeansAbsent]]
+    people: Items[Annotated[PersonUpdate, NullMeansAbsent]]
 
 
 class ForgetRequest(BaseModel):

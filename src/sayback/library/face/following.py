@@ -1,5 +1,7 @@
 """What an app that mirrors a live service needs to know of the store."""
 
+from collections.abc import Collection
+
 from sayback.events import Channel
 from sayback.library.face.opened import OpenHome
 from sayback.message import Message
@@ -17,6 +19,10 @@ class Following(OpenHome):
     def declared_channels(self) -> list[Channel]:
         """What exports and `add` have said of each channel."""
         return self._store.channels()
+
+    def guests(self, people: Collection[str]) -> set[str]:
+        """Those of these people who have been marked as guests."""
+        return self._store.guests(people)
 
     def forgotten_users(self) -> set[str]:
         return {erasure.user for erasure in self._store.erasures() if erasure.user}
