@@ -1,17 +1,20 @@
 """Slack on loopback: the Web API, response URLs, OAuth and the Socket Mode WebSocket.
 
-It enforces the scopes, paging and Block Kit limits that Slack documents, and notes each breach in `faults`.
+It enforces Slack's scopes, paging, rate limits, forms of arguments, Block Kit limits, and the uses of a
+trigger and of a response URL. A request that no correct app would make is refused, and noted in `faults`.
 """
 
 import base64
 import hashlib
 import json
+import math
 import queue
+import re
 import socket
 import struct
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -38,10 +41,24 @@ METHOD_SCOPES = {
     "chat.postMessage": "chat:write",
     "chat.postEphemeral": "chat:write",
 }
+# Requests a minute, by the method's tier.
+RATE_LIMITS = {
+    **dict.fromkeys(["users.list", "conversations.list"], 20),
+    **dict.fromkeys(
+        ["users.conversations", "conversations.info", "conversations.history", "conversations.replies"], 50
+    ),
+    **dict.fromkeys(
+        ["users.info", "conversations.members", "views.open", "views.update", "chat.postEphemeral"], 100
+    ),
+}
 
 
 class Refusal(Exception):
     pass
+
+
+class Mistake(Refusal):
+    """The app itself is at fault."""
 
 
 class MockSlack(ThreadingHTTPServer):
@@ -52,7 +69,13 @@ class MockSlack(ThreadingHTTPServer):
         self.users, self.channels, self.history = {}, {}, defaultdict(list)
         self.tokens, self.codes = {BOT_TOKEN: BOT}, {}
         self.calls, self.posts, self.responses, self.views, self.faults = [], [], [], {}, []
-        # What each method's next calls meet: an HTTP status, an error code, "drop", or an Event to wait for.
+        self.triggers, self.hook_uses, self.rate_limited = set(), Counter(), []
+        # A test that hurries the app's clock hurries this one too.
+        self.minute = 60
+        # As on a free plan, messages before this time are hidden.
+        self.hidden_before = 0
+        # What each method's next calls meet: an HTTP status, an error code, an Event to wait for,
+        # "drop" for no answer, or "cut" for half of one.
         self.troubles = defaultdict(list)
         self.sockets, self.acks = [], defaultdict(queue.Queue)
         self._numbers = count(1)
@@ -67,6 +90,27 @@ class MockSlack(ThreadingHTTPServer):
 
     def called(self, method):
         return [arguments for name, arguments, _ in self.calls if name == method]
+
+    def new_trigger(self):
+        self.triggers.add(trigger := self.new_id("trigger"))
+        return trigger
+
+    def retry_after(self, method):
+        """The seconds to wait, if the latest call is past the method's rate limit."""
+        start = time.monotonic() - self.minute
+        recent = [at for name, _, at in self.calls if name == method and at > start]
+        refused = sum(name == method and at > start for name, at in self.rate_limited)
+        if len(recent) - refused <= RATE_LIMITS.get(method, math.inf):
+            return None
+        self.rate_limited.append((method, recent[-1]))
+        return math.ceil(recent[0] - start)
+
+    def respond(self, hook, message):
+        self.hook_uses[hook] += 1
+        if self.hook_uses[hook] > 5:
+            raise Mistake("used_url")
+        check_message(message)
+        self.responses.append(message)
 
     def deliver(self, kind, payload, **more):
         """Send an envelope over Socket Mode until it is acknowledged, as a connection may be lost."""
@@ -89,6 +133,10 @@ class MockSlack(ThreadingHTTPServer):
         user, channel = self.tokens[token], self.channels.get(arguments.get("channel"))
         if user == BOT:
             self._authorise(method, arguments, channel)
+        if int(arguments.get("limit", 1)) not in range(
+            1, 1_001 if method == "conversations.members" else 1_000
+        ):
+            raise Mistake("invalid_limit")
         match method:
             case "auth.test":
                 return {"team_id": self.team, "team": "Example", "user_id": user, "bot_id": "B00000BOT"}
@@ -115,30 +163,21 @@ class MockSlack(ThreadingHTTPServer):
                 return {"channel": _info(channel)}
             case "conversations.members":
                 return _page("members", channel["members"], arguments)
-            case "conversations.history" | "conversations.replies":
-                return _page("messages", self._messages(method, arguments), arguments)
+            case "conversations.history":
+                return self._history(arguments)
+            case "conversations.replies":
+                return self._replies(arguments)
             case "chat.postMessage" | "chat.postEphemeral":
                 if "user" in arguments and arguments["user"] not in channel["members"]:
                     raise Refusal("user_not_in_channel")
-                self.check_blocks(arguments.get("blocks") or [])
+                if channel["is_archived"]:
+                    raise Refusal("is_archived")
+                check_message(arguments)
                 self.posts.append({"by": user, "ephemeral": method == "chat.postEphemeral", **arguments})
                 return {"ts": f"{time.time():.6f}"}
             case "views.open" | "views.update":
                 return {"view": self._view(arguments)}
-        self.faults.append(f"unknown method {method}")
-        raise Refusal("unknown_method")
-
-    def check_blocks(self, blocks):
-        try:
-            for block in Block.parse_all(blocks):
-                block.to_dict()  # The SDK's own check of lengths and fields.
-            for block in blocks:
-                ids = [
-                    element["action_id"] for element in block.get("elements", ()) if "action_id" in element
-                ]
-                assert len(ids) == len(set(ids)) and block.get("elements", True)
-        except Exception as error:
-            self.faults.append(f"bad blocks: {error!r}")
+        raise Mistake("unknown_method")
 
     def _authorise(self, method, arguments, channel):
         is_private = channel["is_private"] if channel else "private_channel" in arguments.get("types", "")
@@ -151,30 +190,56 @@ class MockSlack(ThreadingHTTPServer):
             if scope.endswith((":history", ":write")) and BOT not in channel["members"]:
                 raise Refusal("not_in_channel")
 
-    def _messages(self, method, arguments):
-        posts = sorted(self.history[arguments["channel"]], key=lambda post: float(post["ts"]))
-        if method == "conversations.replies":
-            return [post for post in posts if arguments["ts"] in (post["ts"], post.get("thread_ts"))]
-        oldest, latest = float(arguments.get("oldest", 0)), float(arguments.get("latest", "inf"))
-        return [
+    def _history(self, arguments):
+        oldest, latest = _time(arguments, "oldest", 0), _time(arguments, "latest", "inf")
+        posts = [
             post
-            | {"reply_count": sum(other.get("thread_ts") == post["ts"] for other in posts if other != post)}
-            for post in reversed(posts)
+            for post in reversed(self._posts(arguments["channel"]))
             if oldest < float(post["ts"]) < latest
             and (post.get("thread_ts", post["ts"]) == post["ts"] or post.get("subtype") == "thread_broadcast")
+        ]
+        shown = [post for post in posts if float(post.get("latest_reply", post["ts"])) >= self.hidden_before]
+        page = _page("messages", shown, arguments)
+        is_last = not page["response_metadata"]["next_cursor"]
+        return page | ({"is_limited": True} if is_last and shown != posts else {})
+
+    def _replies(self, arguments):
+        asked = arguments["ts"]
+        posts = [p for p in self._posts(arguments["channel"]) if asked in (p["ts"], p.get("thread_ts"))]
+        posts = [post for post in posts if float(post.get("latest_reply", post["ts"])) >= self.hidden_before]
+        if not posts or posts[0]["ts"] != asked:
+            raise Refusal("thread_not_found")
+        page = _page("messages", posts[1:], arguments)
+        return page | {"messages": [posts[0], *page["messages"]]}
+
+    def _posts(self, channel):
+        """Oldest first, with what Slack adds to the root of a thread."""
+        posts, replies = sorted(self.history[channel], key=lambda post: float(post["ts"])), defaultdict(list)
+        for post in posts:
+            if post.get("thread_ts", post["ts"]) != post["ts"]:
+                replies[post["thread_ts"]].append(post["ts"])
+        return [
+            post | {"thread_ts": post["ts"], "reply_count": len(its), "latest_reply": its[-1]}
+            if (its := replies[post["ts"]])
+            else post
+            for post in posts
         ]
 
     def _view(self, arguments):
         view, held = arguments["view"], self.views.get(arguments.get("view_id"))
         if "view_id" in arguments and held is None:
             raise Refusal("not_found")
+        if "view_id" not in arguments:
+            if arguments["trigger_id"] not in self.triggers:
+                raise Mistake("exchanged_trigger_id")
+            self.triggers.remove(arguments["trigger_id"])
         if arguments.get("hash") and arguments["hash"] != held["hash"]:
             raise Refusal("hash_conflict")
-        self.check_blocks(view["blocks"])
+        check_blocks(view["blocks"], most=100)
         try:
             View(**view).to_dict()
         except Exception as error:
-            self.faults.append(f"bad view: {error!r}")
+            raise Mistake("invalid_arguments") from error
         id_ = arguments.get("view_id") or self.new_id("V")
         self.views[id_] = view | {"id": id_, "hash": self.new_id("hash"), "state": {"values": {}}}
         return self.views[id_]
@@ -192,6 +257,33 @@ class MockSlack(ThreadingHTTPServer):
         }
 
 
+def check_message(message):
+    if not (message.get("text") or message.get("blocks")):
+        raise Mistake("no_text")
+    if len(message.get("text", "")) > 40_000:
+        raise Mistake("msg_too_long")
+    check_blocks(message.get("blocks") or [], most=50)
+
+
+def check_blocks(blocks, *, most):
+    try:
+        assert len(blocks) <= most
+        for block in Block.parse_all(blocks):
+            block.to_dict()  # The SDK's own check of lengths and fields.
+        for block in blocks:
+            ids = [element["action_id"] for element in block.get("elements", ()) if "action_id" in element]
+            assert len(ids) == len(set(ids)) and block.get("elements", True)
+    except Exception as error:
+        raise Mistake("invalid_blocks") from error
+
+
+def _time(arguments, name, default):
+    """Slack takes a plain 0 but not 0.000000, and misreads more than six decimals."""
+    if name in arguments and not re.fullmatch(r"0|[1-9]\d*(\.\d{1,6})?", arguments[name]):
+        raise Mistake(f"invalid_ts_{name}")
+    return float(arguments.get(name, default))
+
+
 def _info(channel):
     return {key: value for key, value in channel.items() if key != "members"} | {
         "is_member": BOT in channel["members"]
@@ -200,6 +292,8 @@ def _info(channel):
 
 def _page(key, items, arguments):
     """The second page is always empty, as Slack's may be."""
+    if not re.fullmatch(r"\d*", arguments.get("cursor", "")):
+        raise Mistake("invalid_cursor")
     number = int(arguments.get("cursor") or 0)
     start = max(number - 1, 0) * PAGE
     following = str(number + 1) if number == 1 or start + PAGE < len(items) else ""
@@ -219,37 +313,39 @@ class _Handler(BaseHTTPRequestHandler):
         arguments = json.loads(body or "{}") if is_json else dict(parse_qsl(body))
         method = self.path.removeprefix("/api/") if self.path.startswith("/api/") else "respond"
         slack.calls.append((method, arguments, time.monotonic()))
+        if seconds := slack.retry_after(method):
+            return self._reply(429, {"ok": False, "error": "ratelimited"}, retry_after=seconds)
         trouble = slack.troubles[method].pop(0) if slack.troubles[method] else None
         if isinstance(trouble, threading.Event):
             trouble.wait(120)
         elif isinstance(trouble, int):
-            return self._reply(
-                trouble, {"ok": False, "error": "ratelimited" if trouble == 429 else "fatal_error"}
-            )
+            # A gateway's failure is not even JSON.
+            return self._reply(trouble, {"ok": False, "error": "ratelimited"} if trouble == 429 else None)
         try:
-            if isinstance(trouble, str) and trouble != "drop":
+            if isinstance(trouble, str) and trouble not in ("drop", "cut"):
                 raise Refusal(trouble)
             if method == "respond":
-                slack.check_blocks(arguments.get("blocks", []))
-                slack.responses.append(arguments)
+                slack.respond(self.path, arguments)
                 answer = {"ok": True}
             else:
                 token = self.headers.get("Authorization", "").partition(" ")[2]
                 answer = {"ok": True} | slack.answer(method, arguments, token)
         except Refusal as refusal:
+            if isinstance(refusal, Mistake):
+                slack.faults.append(f"{method}: {refusal} {refusal.__cause__ or ''}")
             answer = {"ok": False, "error": str(refusal)}
-        return None if trouble == "drop" else self._reply(200, answer)
+        return None if trouble == "drop" else self._reply(200, answer, is_cut=trouble == "cut")
 
-    def _reply(self, status, answer):
-        content = json.dumps(answer).encode()
+    def _reply(self, status, answer, *, retry_after=1, is_cut=False):
+        content = json.dumps(answer).encode() if answer else b"<html>Server Error</html>"
         self.send_response(status)
-        self.send_header("Content-Type", "application/json; charset=utf-8")
+        self.send_header("Content-Type", "application/json; charset=utf-8" if answer else "text/html")
         self.send_header("Content-Length", str(len(content)))
         self.send_header("x-oauth-scopes", ",".join(self.server.scopes))
         if status == 429:
-            self.send_header("retry-after", "1")
+            self.send_header("retry-after", str(retry_after))
         self.end_headers()
-        self.wfile.write(content)
+        self.wfile.write(content[: len(content) // 2] if is_cut else content)
 
     def do_GET(self):
         key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"

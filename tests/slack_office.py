@@ -63,6 +63,21 @@ def furnish(slack):
         }
 
 
+def export_of(slack, folder):
+    lists = {
+        "users": [user for user in slack.users.values() if user["team_id"] == TEAM],
+        "channels": [],
+        "groups": [],
+    }
+    for channel in slack.channels.values():
+        lists["groups" if channel["is_private"] else "channels"].append(channel)
+        (folder / channel["name"]).mkdir(parents=True)
+        (folder / channel["name"] / "2025-01-01.json").write_text(json.dumps(slack.history[channel["id"]]))
+    for name, items in lists.items():
+        (folder / f"{name}.json").write_text(json.dumps(items))
+    return folder
+
+
 def until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -95,8 +110,10 @@ class Office:
     def start(self, *, socket=False, **options):
         transport = {"app_token": APP_TOKEN} if socket else {"signing_secret": SIGNING_SECRET}
         access = Access(bot_token=BOT_TOKEN, api_url=f"{self.slack.url}/api/")
-        self.service = Service(self.sayback, Config(access=access, port=0, **transport | options))
-        for executor in (self.service.events, self.service.requests):
+        config = Config(access=access, port=0, **transport | {"pause_seconds": 0} | options)
+        self.slack.minute = config.check_seconds
+        self.service = Service(self.sayback, config)
+        for executor in (self.service.events, self.service.requests, self.service.typing):
             executor.submit = self._watched(executor.submit)
         self._running.enter_context(self.service)
         self._uses_socket = socket
@@ -183,6 +200,11 @@ class Office:
             item={"type": "message", "channel": channel, "ts": post["ts"]},
         )
 
+    def unreact(self, user, channel, post, name):
+        post["reactions"].remove({"name": name, "users": [user]})
+        item = {"type": "message", "channel": channel, "ts": post["ts"]}
+        self.event("reaction_removed", user=user, reaction=name, item=item)
+
     def join(self, user, channel):
         self.slack.channels[channel]["members"].append(user)
         self.event("member_joined_channel", user=user, channel=channel)
@@ -251,6 +273,6 @@ class Office:
 
     def _handles(self):
         return {
-            "trigger_id": self.slack.new_id("trigger"),
+            "trigger_id": self.slack.new_trigger(),
             "response_url": f"{self.slack.url}/hooks/{self.slack.new_id('R')}",
         }

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import reduce
 from typing import Any
@@ -11,6 +12,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sayback.events import Alias, Channel, Interaction, OptOut, Person, Placement
+from sayback.message import Message
 from sayback.store import answers, participants, queries, supplies
 from sayback.store.forgotten import Forgotten
 from sayback.store.keys import among, same
@@ -137,6 +139,24 @@ class Writer:
             self._connection.execute(delete(records).filter_by(seq=held.seq))
         self._connection.execute(_ADD_RECORD, {"seq": self._log(row.kind), **row._asdict()})
         return True
+
+    def remove_reactions(self, channel: str, id_: str, removed: Mapping[str, Collection[str]]) -> None:
+        """Copies of a message only ever add reactions, so this cannot be said with one."""
+        found = queries.stored_row(self._connection, channel, id_)
+        if found is None or found[1].body is None:
+            return
+        seq, message = found[0], decode(Message, found[1].body)
+        kept = {
+            emoji: others
+            for emoji, authors in message.reactions.items()
+            if (others := tuple(each for each in authors if each not in removed.get(emoji, ())))
+            or not authors
+        }
+        if kept != message.reactions:
+            body = encode(replace(message, reactions=kept))
+            self._connection.execute(SET_MESSAGE, {"target": seq, "body": body})
+            supplies.flatten(self._connection, seq)  # Or undoing an import would bring them back.
+            self._log(LOGGED["updated"], seq)
 
     def announce(self, notice: Notice) -> int:
         """Returns its position."""

@@ -23,7 +23,7 @@ from sayback.message import Message
 from sayback.progress import SILENT, Progress
 from sayback.store import listing, names, participants, queries, undoing
 from sayback.store.database import Database
-from sayback.store.keys import among
+from sayback.store.keys import among, same
 from sayback.store.lens import Lens
 from sayback.store.listing import Author, Conversation
 from sayback.store.marks import Mark
@@ -178,6 +178,17 @@ class Reader:
             connection.execute(keys.execution_options(yield_per=PAGE)) as found,
         ):
             yield from ((channel, id_) for channel, id_ in found if channel.startswith(prefix))
+
+    def threads(self, channel: str) -> dict[str, set[str]]:
+        """The ids of a channel's messages, by their thread. One that is outside any has its own."""
+        ids = select(messages.c.thread, messages.c.id).where(
+            same(messages.c.channel, channel), queries.IS_LIVE
+        )
+        found: dict[str, set[str]] = {}
+        with self._database.read() as connection:
+            for thread, id_ in connection.execute(ids):
+                found.setdefault(thread or id_, set()).add(id_)
+        return found
 
     def channels_holding(self, id: str) -> list[str]:
         with self._database.connect() as connection:

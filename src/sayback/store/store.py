@@ -1,6 +1,6 @@
 """The store's public face."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -67,6 +67,10 @@ class Store(Reader):
             regrouping.regrouping(connection) if has_aliases else nullcontext(),
         ):
             return recent.counted(Writer(connection).add(rows, self._forgotten_now(connection)))
+
+    def remove_reactions(self, channel: str, id: str, reactions: Mapping[str, Collection[str]]) -> None:
+        with self._database.write() as connection:
+            Writer(connection).remove_reactions(channel, id, reactions)
 
     def import_records(self, records: Iterable[Record], *, source: str) -> Changes:
         """Store any number of records, all or none, while other writers carry on."""

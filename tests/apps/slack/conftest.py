@@ -4,6 +4,7 @@ import pytest
 from mock_slack import APP_TOKEN, BOT_TOKEN, MockSlack
 from slack_office import Office, furnish
 
+from sayback.apps.slack import api
 from sayback.apps.slack.manifest import manifest
 
 
@@ -17,6 +18,7 @@ def slack(monkeypatch):
     monkeypatch.setenv("SLACK_API_URL", f"{mock.url}/api")
     monkeypatch.setenv("SLACK_BOT_TOKEN", BOT_TOKEN)
     monkeypatch.setenv("SLACK_APP_TOKEN", APP_TOKEN)
+    monkeypatch.setattr(api, "RETRY_PAUSES", [0.01] * len(api.RETRY_PAUSES))
     yield mock
     mock.stop()
     assert not mock.faults

@@ -18,9 +18,9 @@ from sayback.apps.slack.state import State
 EVENT_SCOPES = {
     "message.channels": "channels:history",
     "message.groups": "groups:history",
-    "reaction_added": "reactions:read",
     "user_change": "users:read",
     "channel_id_changed": "groups:read",
+    "reaction": "reactions:read",
     "member": "channels:read",
     "channel": "channels:read",
     "group": "groups:read",
@@ -38,7 +38,7 @@ def run(monkeypatch, capsys, sayback):
             main()
         assert bool(ended.value.code) == fails, ended.value.code
         printed = capsys.readouterr()
-        return str(ended.value.code) if fails else printed.out
+        return str(ended.value.code) if fails else printed.out + (printed.err if "backfill" in args else "")
 
     yield run
     signal.signal(signal.SIGTERM, handler)
@@ -117,11 +117,39 @@ def test_backfill_carries_on_where_it_stopped(run, closed):
     history(closed, DATABASE, 2)
     history(closed, GENERAL)
     history(closed, KITCHEN, 2)
-    closed.slack.troubles["conversations.history"] = [None] * 6 + ["internal_error"]
-    assert "internal_error" in run("backfill", fails=True)
+    closed.slack.troubles["conversations.history"] = [None] * 6 + ["internal_error"] * 4
+    error = run("backfill", fails=True)
+    assert "internal_error" in error and "Run this again later" in error and "TOKEN" not in error
     stored = len(closed.texts())
     assert 0 < stored < 12
     assert f"{12 - stored} new, 0 updated, 0 already" in run("backfill")
+
+
+@pytest.mark.parametrize("trouble", ["cut", "drop", "internal_error", "service_unavailable", 500, 502, 504])
+def test_backfill_outlasts_a_passing_failure_of_any_request(run, closed, trouble):
+    closed.write(BEN, GENERAL, "a reply", thread_ts=history(closed)[0]["ts"])
+    for method in ("auth.test", "users.list", "conversations.members", "conversations.replies"):
+        closed.slack.troubles[method] = [trouble] * 2
+    assert "9 new" in run("backfill")
+
+
+def test_rate_limits_do_not_use_up_the_tries_that_a_failure_gets(run, closed):
+    history(closed)
+    closed.slack.troubles["users.list"] = [429, "cut", "cut", "cut"]
+    assert "8 new" in run("backfill")
+
+
+def test_answers_that_are_always_cut_short_end_in_one_line(run, closed):
+    closed.slack.troubles["users.list"] = ["cut"] * 4
+    assert "Slack could not be reached (IncompleteRead). Check the network" in run("backfill", fails=True)
+
+
+def test_backfill_says_when_a_free_plan_hides_history(run, closed):
+    closed.slack.hidden_before = float(history(closed)[5]["ts"])
+    told = " ".join(run("backfill").split())
+    assert "3 new" in told and "hides the older messages of #general, so" in told
+    closed.slack.hidden_before = 0
+    assert "hides" not in run("backfill")
 
 
 def test_backfill_takes_a_date_and_only_the_bots_channels(run, closed):

@@ -1,27 +1,25 @@
-import json
 import time
 from unittest.mock import Mock
 
 import pytest
-from mock_slack import BOT, TEAM
-from slack_office import ANA, BEN, CY, DATABASE, GENERAL, GUEST, KITCHEN, LOBBY, PARTNER, ROBOT, VAULT, until
+from mock_slack import BOT
+from slack_office import (
+    ANA,
+    BEN,
+    CY,
+    DATABASE,
+    GENERAL,
+    GUEST,
+    KITCHEN,
+    LOBBY,
+    PARTNER,
+    ROBOT,
+    VAULT,
+    export_of,
+    until,
+)
 
 from sayback import Sayback, SaybackError
-
-
-def export_of(slack, folder):
-    lists = {
-        "users": [user for user in slack.users.values() if user["team_id"] == TEAM],
-        "channels": [],
-        "groups": [],
-    }
-    for channel in slack.channels.values():
-        lists["groups" if channel["is_private"] else "channels"].append(channel)
-        (folder / channel["name"]).mkdir(parents=True)
-        (folder / channel["name"] / "2025-01-01.json").write_text(json.dumps(slack.history[channel["id"]]))
-    for name, items in lists.items():
-        (folder / f"{name}.json").write_text(json.dumps(items))
-    return folder
 
 
 def test_live_and_exported_messages_are_the_same_and_are_stored_once(office, tmp_path):
@@ -73,6 +71,17 @@ def test_a_root_that_leaves_a_tombstone_and_a_late_original_stay_deleted(office)
     office.notice(GENERAL, subtype="message_changed", message=tombstone)
     office.notice(GENERAL, user=ANA, text=root["text"], ts=root["ts"])
     assert office.texts() == []
+
+
+def test_a_reaction_that_is_taken_back_goes_and_leaves_the_others(office):
+    post = office.say(ANA, GENERAL, "shipped")
+    for user, name in ((BEN, "tada"), (CY, "tada"), (BEN, "eyes")):
+        office.react(user, GENERAL, post, name)
+    office.unreact(BEN, GENERAL, post, "tada")
+    office.unreact(BEN, GENERAL, post, "eyes")
+    assert office.sayback.message(GENERAL, post["ts"]).reactions == {"🎉": (CY,)}
+    office.react(BEN, GENERAL, post, "eyes")
+    assert office.sayback.message(GENERAL, post["ts"]).reactions == {"🎉": (CY,), "👀": (BEN,)}
 
 
 def test_private_words_follow_membership(office):
@@ -169,6 +178,16 @@ def test_an_exported_channel_that_has_since_turned_private_is_found_at_the_start
     assert office.offers(CY, GENERAL, "flombled") and not office.offers(CY, GENERAL, "zorblatt")
 
 
+def test_a_conversion_is_noticed_as_soon_where_the_bot_is_not_a_member(closed, tmp_path):
+    closed.write(ANA, KITCHEN, "so flombled")
+    closed.sayback.import_(export_of(closed.slack, tmp_path / "export"))
+    closed.slack.channels[KITCHEN]["members"].remove(BOT)
+    office = closed.start(check_seconds=0.2)
+    assert office.offers(CY, GENERAL, "flombled")
+    office.slack.channels[KITCHEN]["is_private"] = True
+    until(lambda: not office.offers(CY, GENERAL, "flombled"))
+
+
 def test_a_private_channel_that_removes_the_bot_is_offered_to_nobody(office):
     office.say(ANA, VAULT, "so zorblatt")
     assert office.offers(BEN, "C00000DEN", "zorblatt")
@@ -201,6 +220,15 @@ def test_events_that_meet_an_outage_of_the_store_are_taken_in_afterwards(closed,
     until(lambda: office.texts() == ["meanwhile"])
     office.stop()
     assert "The store is down" in failures()
+
+
+def test_an_event_that_meets_cut_answers_is_taken_in_afterwards(closed, failures):
+    office = closed.start(check_seconds=0.2)
+    office.slack.troubles["conversations.members"] = ["cut"] * 4
+    office.slack.channels[GENERAL]["name"] = "everyone"
+    office.notice(GENERAL, subtype="channel_name")
+    until(lambda: office.sayback.find_channel("everyone"))
+    assert "could not be reached (IncompleteRead)" in failures()
 
 
 def test_what_was_said_while_the_app_was_stopped_is_read_at_the_next_start(closed):

@@ -105,7 +105,7 @@ def test_no_text_or_secret_reaches_the_log_or_the_apps_state(closed, caplog, cap
     office = closed.start(socket=socket, oauth=OAUTH)
     post = office.say(ANA, GENERAL, "so zorblatt")
     office.event("message", channel=GENERAL, user=ANA, text="zorblatt", ts="zorblatt")
-    office.slack.troubles["views.update"] = ["internal_error"]
+    office.slack.troubles["views.update"] = ["internal_error"] * 4
     office.shortcut(BEN, GENERAL, post)
     office.command(BEN, "where zorblatt")
     office.http.post("/slack/events", content='{"text": "zorblatt"}', headers=signed("{}"))

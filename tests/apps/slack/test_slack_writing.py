@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -106,19 +107,66 @@ def test_a_button_that_the_typing_has_overtaken_changes_nothing(office, draft):
     assert draft_in(office.modal) == draft
 
 
+def drawn_since(office, count):
+    return [draft_in(call["view"]) for call in office.slack.called("views.update")[count:]]
+
+
 def test_of_a_burst_of_keys_only_the_first_and_the_newest_are_drawn(office):
     office.compose(BEN, GENERAL)
-    before = len(office.slack.called("views.update"))
     office.slack.troubles["views.update"] = [slow := threading.Event()]
     office.waits = False
     office.type(BEN, "s")
     until(lambda: not office.slack.troubles["views.update"])
     for draft in ("se", "see", "see y"):
         office.type(BEN, draft)
-    until(lambda: sum(not work.done() for work in office._work) == 1)
+    until(lambda: sum(not work.done() for work in office._work) == 2)
     slow.set()
     office.settle()
-    assert [draft_in(call["view"]) for call in office.slack.called("views.update")[before:]] == ["s", "see y"]
+    assert drawn_since(office, 1) == ["s", "see y"]
+
+
+def test_nothing_is_drawn_until_the_typing_pauses_nor_if_the_buttons_would_stay(closed):
+    office = closed.start(pause_seconds=1)
+    office.say(ANA, GENERAL, "so zorblatt")
+    office.compose(BEN, GENERAL)
+    office.waits = False
+    for end in range(1, 9):
+        office.type(BEN, "so zorblatt"[:end])
+    office.settle()
+    office.type(BEN, "so zorbla")
+    office.settle()
+    assert drawn_since(office, 1) == ["so zorbl"] and "zorblatt" in dict(buttons(office.modal))
+
+
+def test_much_typing_stays_within_the_allowance_and_holds_up_no_tap(office):
+    post = office.say(ANA, GENERAL, QUESTION)
+    office.waits = False
+    for typist in range(1, 61):
+        office.command(BEN, "compose see")
+        until(lambda typist=typist: len(office.slack.views) == typist)
+        for draft in ("see y", "see you t", "see you tomorrow a"):
+            office.type(BEN, draft)
+    office.shortcut(CY, GENERAL, post)
+    until(lambda: len(replies_in(office.modal)) == 3)
+    assert not office.slack.rate_limited and not all(work.done() for work in office._work)
+
+
+def test_after_a_rate_limit_the_newest_key_is_drawn_once_slacks_pause_is_over(office):
+    office.compose(BEN, GENERAL)
+    office.slack.troubles["views.update"] = [429]
+    assert "you" in office.type(BEN, "see y")
+    refused, drawn = [at for method, _, at in office.slack.calls if method == "views.update"][1:]
+    assert drawn - refused >= 1
+
+
+def test_a_key_from_before_a_tap_does_not_put_the_old_draft_back(office):
+    office.say(ANA, GENERAL, "so zorblatt")
+    office.compose(BEN, GENERAL, "so zorb")
+    before = office.holding("so")
+    office.tap(BEN, office.holding("so zorb"), "zorblatt")
+    late = {"type": "plain_text_input", "action_id": "draft", "value": "so", "action_ts": str(time.time())}
+    office.interact("block_actions", BEN, actions=[late], view=before)
+    assert draft_in(office.modal) == "so zorblatt "
 
 
 def test_the_bot_is_no_way_into_a_channel_and_a_refused_draft_comes_back(office, failures):
@@ -134,10 +182,13 @@ def test_the_bot_is_no_way_into_a_channel_and_a_refused_draft_comes_back(office,
     assert "cannot post" in failures()
 
 
-def test_a_post_whose_answer_is_lost_is_not_sent_twice(office, failures):
-    office.slack.troubles["chat.postMessage"] = ["drop"]
+@pytest.mark.parametrize("trouble", ["drop", "cut", "internal_error", 504])
+def test_a_post_whose_answer_is_lost_is_not_sent_twice(office, failures, trouble):
+    office.slack.troubles["chat.postMessage"] = [trouble]
     send(office, BEN, GENERAL, "hello")
-    assert len(office.slack.called("chat.postMessage")) == 1 and "could not be reached" in failures()
+    assert (
+        len(office.slack.called("chat.postMessage")) == 1 and "Could not send a message. Slack" in failures()
+    )
     assert "may not have been sent" in office.slack.responses[0]["text"]
 
 

@@ -1,17 +1,21 @@
 """Calling Slack, and saying what went wrong without quoting anybody."""
 
 import logging
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http.client import HTTPException
+from json import JSONDecodeError
 from pathlib import Path
+from ssl import SSLError
 from typing import Any
 from urllib.error import URLError
 
 from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError
-from slack_sdk.http_retry import ConnectionErrorRetryHandler, RateLimitErrorRetryHandler, RetryHandler
-from slack_sdk.http_retry.builtin_handlers import ServerErrorRetryHandler
+from slack_sdk.http_retry import RateLimitErrorRetryHandler, RetryHandler
+from slack_sdk.web import SlackResponse
 
 from sayback.apps.slack.config import Access
 from sayback.apps.slack.manifest import PRIVATE_SCOPES, SCOPES
@@ -28,7 +32,12 @@ UNSEEN_CHANNEL = {
     "team_access_not_granted",
     "method_not_supported_for_channel_type",
 }
+# An answer that is cut short is an HTTPException or, if it stated no length, a JSONDecodeError.
+NETWORK_ERRORS = (URLError, ConnectionError, TimeoutError, SSLError, HTTPException, JSONDecodeError)
+# These come with HTTP 200.
+_SLACKS_OWN_FAULTS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 _TIMEOUT_SECONDS = 15
+RETRY_PAUSES = (0.5, 2.0, 8.0)
 
 logger = logging.getLogger("sayback.slack")
 # Bolt and the SDK log whole requests and responses, even at INFO, so they are given no voice.
@@ -36,14 +45,26 @@ MUTE = logging.Logger("sayback.slack.sdk")
 MUTE.disabled = True
 
 
+class _Persistent(WebClient):
+    """For calls that are safe to repeat. The SDK's own handlers miss most of what Slack really does."""
+
+    def api_call(self, api_method: str, **options: Any) -> SlackResponse:
+        for pause in RETRY_PAUSES:
+            try:
+                return super().api_call(api_method, **options)
+            except Exception as error:
+                if not is_transient(error):
+                    raise
+            time.sleep(pause)
+        return super().api_call(api_method, **options)
+
+
 class Api:
     """One workspace's Web API, as the bot."""
 
     def __init__(self, access: Access) -> None:
         self._access = access
-        self.reader = self.client(
-            RateLimitErrorRetryHandler(20), ConnectionErrorRetryHandler(2), ServerErrorRetryHandler(2)
-        )
+        self.reader = self.client(RateLimitErrorRetryHandler(20), kind=_Persistent)
         # A write whose answer was lost may have happened, so only a 429 is tried again.
         self.writer = self.client(RateLimitErrorRetryHandler(3))
         # For what would be out of date after a wait.
@@ -63,8 +84,10 @@ class Api:
                 "Give the app the manifest from `sayback slack manifest`, and install it again."
             )
 
-    def client(self, *retries: RetryHandler, token: str | None = None) -> WebClient:
-        return WebClient(
+    def client(
+        self, *retries: RetryHandler, token: str | None = None, kind: type[WebClient] = WebClient
+    ) -> WebClient:
+        return kind(
             token=token or self._access.bot_token,
             base_url=self._access.api_url,
             timeout=_TIMEOUT_SECONDS,
@@ -75,18 +98,17 @@ class Api:
     def as_person(self, token: str) -> WebClient:
         return self.client(*self.writer.retry_handlers, token=token)
 
-    def pages(self, method: str, key: str, *, limit: int = 200, **arguments: str) -> Iterator[list[Any]]:
+    def answers(self, method: str, *, limit: int, **arguments: str) -> Iterator[SlackResponse]:
         """A short or empty page is not the end: only an empty cursor is."""
         cursor: dict[str, str] = {}
         while True:
-            page = self.reader.api_call(method, params={"limit": limit, **arguments, **cursor})
-            yield page[key]
+            yield (page := self.reader.api_call(method, params={"limit": limit, **arguments, **cursor}))
             if not (following := (page["response_metadata"] or {}).get("next_cursor")):
                 return
             cursor = {"cursor": following}
 
     def every(self, method: str, key: str, *, limit: int = 200, **arguments: str) -> list[Any]:
-        return [item for page in self.pages(method, key, limit=limit, **arguments) for item in page]
+        return [item for page in self.answers(method, limit=limit, **arguments) for item in page[key]]
 
     def respond(self, response_url: str, message: Json) -> None:
         """Answer where an interaction happened, which works even where the bot is not a member."""
@@ -98,8 +120,15 @@ class Api:
 
 
 def code_of(error: SlackApiError) -> str:
-    code = error.response.get("error") if hasattr(error.response, "get") else None
-    return code if isinstance(code, str) and code.isidentifier() else "unknown_error"
+    code = error.response.get("error")
+    return code if isinstance(code, str) and code.isidentifier() else f"http_{error.response.status_code}"
+
+
+def is_transient(error: Exception) -> bool:
+    """Whether the fault is Slack's or the network's. A write may then have happened all the same."""
+    if isinstance(error, SlackApiError):
+        return code_of(error) in _SLACKS_OWN_FAULTS or error.response.status_code >= 500
+    return isinstance(error, NETWORK_ERRORS)
 
 
 def describe(error: Exception) -> str:
@@ -108,7 +137,7 @@ def describe(error: Exception) -> str:
         return str(error)
     if isinstance(error, SlackApiError):
         return f"Slack answered {code_of(error)}."
-    if isinstance(error, URLError | ConnectionError | TimeoutError):
+    if isinstance(error, NETWORK_ERRORS):
         return f"Slack could not be reached ({type(getattr(error, 'reason', error)).__name__})."
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     return f"{type(error).__name__} at " + ", ".join(f"{Path(f.filename).name}:{f.lineno}" for f in frames)
@@ -129,7 +158,10 @@ def explained(token_name: str) -> Iterator[None]:
     try:
         yield
     except SlackApiError as error:
-        remedy = f"Check {token_name}, and that the app is still installed with its manifest's scopes."
+        if is_transient(error) or error.response.status_code == 429:
+            remedy = "The trouble is at Slack's end. Run this again later."
+        else:
+            remedy = f"Check {token_name}, and that the app is still installed with its manifest's scopes."
         raise SaybackError(f"{describe(error)} {remedy}") from None
-    except (URLError, ConnectionError, TimeoutError) as error:
+    except NETWORK_ERRORS as error:
         raise SaybackError(f"{describe(error)} Check the network, and HTTPS_PROXY if you need one.") from None

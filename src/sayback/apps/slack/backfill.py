@@ -4,54 +4,43 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
-from slack_sdk.errors import SlackApiError
-
 from sayback import Changes, Progress, Sayback, SaybackError
-from sayback.apps.slack.api import UNSEEN_CHANNEL, Api, Json, code_of, explained
+from sayback.apps.slack.api import Api, explained
 from sayback.apps.slack.config import Access
 from sayback.apps.slack.directory import Directory
+from sayback.apps.slack.history import History
 from sayback.apps.slack.state import Gap, State
 
 
 class Historian:
-    def __init__(self, sayback: Sayback, api: Api, state: State, directory: Directory) -> None:
-        self._sayback, self._api, self._state, self._directory = sayback, api, state, directory
+    def __init__(self, sayback: Sayback, history: History, state: State, directory: Directory) -> None:
+        self._sayback, self._history, self._state, self._directory = sayback, history, state, directory
         self.counts: Counter[str] = Counter()
+        # The channels whose older messages Slack hides.
+        self.limited: set[str] = set()
 
     def fill(self, gap: Gap, advance: Callable[[int], None] = lambda _: None) -> None:
         """Pages come newest first. The place is kept as a time, because Slack's cursors expire."""
         channel = gap.channel
-        pages = self._api.pages(
-            "conversations.history", "messages", channel=channel, oldest=gap.oldest, latest=gap.latest
-        )
-        try:
-            for page in pages if self._directory.followed(channel) else ():
+        pages = self._history.pages(channel, oldest=gap.oldest, latest=gap.latest)
+        with self._directory.following(channel):
+            for posts, is_limited in pages if self._directory.followed(channel) else ():
                 replies = [
-                    reply for post in page if post.get("reply_count") for reply in self._thread(channel, post)
+                    reply
+                    for post in posts
+                    if post.get("reply_count")
+                    for reply in self._history.replies(channel, post["ts"])
+                    # A reply that was also sent to the channel comes with the history.
+                    if reply.get("subtype") != "thread_broadcast"
                 ]
-                posts = sorted([*page, *replies], key=lambda post: float(post["ts"]))
-                messages = [self._directory.read(channel, post) for post in posts]
-                self.counts.update(asdict(self._sayback.add(filter(None, messages))))
-                if page:
-                    self._state.narrow(gap, min((post["ts"] for post in page), key=float))
-                advance(len(posts))
-        except SlackApiError as error:
-            if code_of(error) not in UNSEEN_CHANNEL:
-                raise
-            self._directory.refresh(channel)
+                messages = self._directory.read_all(channel, [*posts, *replies])
+                self.counts.update(asdict(self._sayback.add(messages)))
+                if posts:
+                    self._state.narrow(gap, min((post["ts"] for post in posts), key=float))
+                if is_limited:
+                    self.limited.add(channel)
+                advance(len(posts) + len(replies))
         self._state.close_gap(gap)
-
-    def _thread(self, channel: str, root: Json) -> list[Json]:
-        try:
-            posts = self._api.every("conversations.replies", "messages", channel=channel, ts=root["ts"])
-        except SlackApiError as error:
-            if code_of(error) != "thread_not_found":
-                raise
-            return []
-        # The root leads every page, and a reply that was also sent to the channel comes with the history.
-        return [
-            post for post in posts if post["ts"] != root["ts"] and post.get("subtype") != "thread_broadcast"
-        ]
 
 
 def backfill(
@@ -61,7 +50,7 @@ def backfill(
     api = Api(access)
     state = State(sayback.home, team=api.team)
     directory = Directory(sayback, api, state)
-    historian = Historian(sayback, api, state, directory)
+    historian = Historian(sayback, History(api), state, directory)
     with explained("SLACK_BOT_TOKEN"):
         directory.sync(progress)
         names = {c: room.info["name"] for c in state.followed() if (room := directory.followed(c))}
@@ -75,6 +64,11 @@ def backfill(
             if gap.channel in chosen and float(gap.oldest) == since:
                 with progress.step(f"Reading #{names[gap.channel]}") as advance:
                     historian.fill(gap, advance)
+    if limited := sorted(f"#{names[channel]}" for channel in historian.limited):
+        progress.note(
+            f"Slack's free plan hides the older messages of {', '.join(limited)}, so they were not read. "
+            "If you have an export that holds them, import it."
+        )
     return Changes(**historian.counts)
 
 

@@ -1,17 +1,15 @@
 """A box to write in, with completions as buttons. A bot cannot see Slack's own message box."""
 
 import json
-import threading
 import zlib
-from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
-
-from slack_sdk.errors import SlackApiError
 
 from sayback import Sayback, SaybackError
 from sayback.apps.slack import blocks
 from sayback.apps.slack.api import Api, Json
 from sayback.apps.slack.places import Place, Places, unsent
+from sayback.apps.slack.redrawing import Change, Drawing, Redrawer
 from sayback.apps.slack.state import State
 
 VIEW, TYPED, ACCEPT = "compose", "draft", "accept"
@@ -34,11 +32,9 @@ class Offer(NamedTuple):
 
 
 class Composer:
-    def __init__(self, sayback: Sayback, api: Api, state: State, places: Places) -> None:
+    def __init__(self, sayback: Sayback, api: Api, state: State, places: Places, redrawer: Redrawer) -> None:
         self._sayback, self._api, self._state, self._places = sayback, api, state, places
-        # For each modal that is being redrawn, the newest keystroke or tap.
-        self._newest: dict[str, Json] = {}
-        self._lock = threading.Lock()
+        self._redrawer = redrawer
 
     def open(self, command: Json, draft: str) -> None:
         if len(draft) > MOST_DRAFT:
@@ -50,34 +46,21 @@ class Composer:
         # A trigger lasts three seconds, so the completions follow.
         view = self._view(user, place, draft, 0, [])
         opened = self._api.hasty.views_open(trigger_id=command["trigger_id"], view=view)["view"]
-        view = self._view(user, place, draft, 0, self._offers(user, place, draft))
-        with suppress(SlackApiError):  # The hash fails if a keystroke has brought newer ones.
-            self._api.hasty.views_update(view_id=opened["id"], hash=opened["hash"], view=view)
+        self._redrawer.after_key(opened["id"], self._change(user, place, draft))
 
     def take_over(self, view_id: str, user: str, place: Place, draft: str) -> None:
-        view = self._view(user, place, draft, 0, self._offers(user, place, draft))
-        self._api.writer.views_update(view_id=view_id, view=view)
+        self._redrawer.after_tap(view_id, self._change(user, place, draft))
 
     def edit(self, body: Json) -> None:
-        """Keystrokes come faster than Slack takes updates, so all but the newest are passed over."""
-        view_id = body["view"]["id"]
-        with self._lock:
-            waiting = self._newest.get(view_id)
-            self._newest[view_id] = max(body, waiting or body, key=_time_of)
-            if waiting:
-                return
-        try:
-            while True:
-                self._redraw(body)
-                with self._lock:
-                    if self._newest[view_id] is body:
-                        del self._newest[view_id]
-                        return
-                    body = self._newest[view_id]
-        except Exception:
-            with self._lock:
-                del self._newest[view_id]
-            raise
+        user, view, action = body["user"]["id"], body["view"], body["actions"][0]
+        change = partial(self._change, user, Place.of(view), time=float(action["action_ts"]))
+        version = int(_box_in(view)["block_id"])
+        if action["action_id"] == TYPED:
+            self._redrawer.after_key(view["id"], change(action.get("value") or "", version=version))
+        else:
+            draft = Offer(*json.loads(action["value"])).applied_to(_draft_in(view))
+            # Slack keeps what is in a box until the box has a new id.
+            self._redrawer.after_tap(view["id"], change(draft, version=version + 1))
 
     def submit(self, body: Json) -> None:
         user, view = body["user"]["id"], body["view"]
@@ -91,21 +74,13 @@ class Composer:
             self._places.tell(user, place, f"{unsent(error)} You wrote:\n{blocks.quote(draft)}")
             raise
 
-    def _redraw(self, body: Json) -> None:
-        user, view, action = body["user"]["id"], body["view"], body["actions"][0]
-        place, version = Place.of(view), int(_box_in(view)["block_id"])
-        if action["action_id"] == TYPED:
-            draft, client = action.get("value") or "", self._api.hasty
-        else:
-            draft, client = Offer(*json.loads(action["value"])).applied_to(_draft_in(view)), self._api.writer
-            version += 1  # Slack keeps what is in a box until the box has a new id.
-        content = self._view(user, place, draft, version, self._offers(user, place, draft))
-        try:
-            client.views_update(view_id=view["id"], view=content)
-        except SlackApiError as error:
-            # The modal has closed, or the next keystroke will bring fresh completions.
-            if error.response.get("error") not in ("not_found", "ratelimited"):
-                raise
+    def _change(self, user: str, place: Place, draft: str, *, version: int = 0, time: float = 0) -> Change:
+        def draw() -> Drawing:
+            offers = self._offers(user, place, draft)
+            # An emptied box must lose its initial value, which `_draft_in` falls back on.
+            return Drawing(self._view(user, place, draft, version, offers), hash((bool(draft), *offers)))
+
+        return Change(time, version, draw)
 
     def _offers(self, user: str, place: Place, draft: str) -> list[Offer]:
         readers = self._places.readers(user, place)
@@ -161,10 +136,6 @@ def _draft_in(view: Json) -> str:
     box = _box_in(view)
     typed = view["state"]["values"].get(box["block_id"], {}).get(TYPED, {}).get("value")
     return str(typed or box["element"].get("initial_value", ""))
-
-
-def _time_of(body: Json) -> float:
-    return float(body["actions"][0]["action_ts"])
 
 
 def _checksum(text: str) -> int:

@@ -60,6 +60,8 @@ class Config:
     retrain_hours: float = 24
     # How often the connection, the bot's channels and the training schedule are looked at.
     check_seconds: float = 60
+    # How long the typing must pause before the completions are redrawn.
+    pause_seconds: float = 0.4
 
 
 def secret(name: str) -> str:

@@ -4,7 +4,8 @@ import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from slack_sdk.errors import SlackApiError
@@ -63,22 +64,18 @@ class Directory:
     def sync(self, progress: Progress = SILENT) -> None:
         """Read everything afresh."""
         with progress.step("Reading Slack's people") as advance:
-            for page in self._api.pages("users.list", "members"):
-                self.update_people(page)
-                advance(len(page))
+            for page in self._api.answers("users.list", limit=200):
+                self.update_people(page["members"])
+                advance(len(page["members"]))
         self._stored |= {channel.channel: channel for channel in self._sayback.declared_channels()}
         joined = self._state.followed() | self._joined().keys()
-        public = self._api.every("conversations.list", "channels", limit=1_000, types="public_channel")
-        listed = {info["id"]: info for info in public}
+        listed = self._public()
         for channel, info in listed.items():
             with self._room_locks[channel]:
                 room = self._rooms.get(channel)
                 if channel not in joined and not (room and room.is_followed):
                     self._keep(Room(info), store=channel in self._stored)
-        were_public = {
-            c for c, known in self._stored.copy().items() if known.public and _SLACK_CHANNEL.fullmatch(c)
-        }
-        doubtful = (were_public | self._rooms.copy().keys()) - listed.keys()
+        doubtful = (self._stored_as_public() | self._rooms.copy().keys()) - listed.keys()
         for channel in progress.track(sorted(joined | doubtful), "Reading Slack's channels"):
             self.refresh(channel)
 
@@ -90,6 +87,8 @@ class Directory:
             if room.is_followed and not room.info.get("is_archived")
         }
         changed = {channel for channel, _ in self._joined().items() ^ held.items()}
+        if unheard := self._stored_as_public() - held.keys():
+            changed |= unheard - self._public().keys()
         for channel in changed | self._unconfirmed:
             self.refresh(channel)
 
@@ -129,6 +128,21 @@ class Directory:
         if message and message.author and self.workspace.is_outsider(message.author):
             return replace(message, learn=False)  # They cannot use the app, so they could not opt out.
         return message
+
+    def read_all(self, channel: str, posts: Iterable[Json]) -> list[Message]:
+        """The same for many, oldest first."""
+        in_order = sorted(posts, key=lambda post: float(post["ts"]))
+        return [message for post in in_order if (message := self.read(channel, post))]
+
+    @contextmanager
+    def following(self, channel: str) -> Iterator[None]:
+        """For reading a channel's history, which simply ends if the bot has lost the channel."""
+        try:
+            yield
+        except SlackApiError as error:
+            if code_of(error) not in UNSEEN_CHANNEL:
+                raise
+            self.refresh(channel)
 
     def room(self, channel: str) -> Room | None:
         """A channel with its members, or None if the bot cannot see it."""
@@ -218,6 +232,13 @@ class Directory:
     def _store(self, record: Channel) -> None:
         self._sayback.add([record])
         self._stored[record.channel] = record
+
+    def _public(self) -> dict[str, Json]:
+        channels = self._api.every("conversations.list", "channels", limit=999, types="public_channel")
+        return {info["id"]: info for info in channels}
+
+    def _stored_as_public(self) -> set[str]:
+        return {c for c, known in self._stored.copy().items() if known.public and _SLACK_CHANNEL.fullmatch(c)}
 
     def _joined(self) -> dict[str, bool]:
         """Whether each of the bot's channels is private."""

@@ -5,7 +5,7 @@ from collections import deque
 from slack_sdk.errors import SlackApiError
 
 from sayback import Message, Sayback, SaybackError
-from sayback.apps.slack.api import Json, logged
+from sayback.apps.slack.api import NETWORK_ERRORS, Json, logged
 from sayback.apps.slack.directory import Directory
 from sayback.apps.slack.erasing import Eraser
 from sayback.apps.slack.nudges import Nudger
@@ -33,7 +33,7 @@ class Learner:
             return
         try:
             self._apply(envelope["event"])
-        except (SaybackError, SlackApiError, OSError):
+        except (SaybackError, SlackApiError, OSError, *NETWORK_ERRORS):
             self._failed.append(envelope)  # It has been acknowledged, so Slack will not send it again.
             raise
         self._state.see(envelope["event_id"])
@@ -50,6 +50,9 @@ class Learner:
                 self._message(event)
             case "reaction_added" if event["item"]["type"] == "message":
                 self._reaction(event)
+            case "reaction_removed" if event["item"]["type"] == "message":
+                taken_back = directory.workspace.reaction(event["reaction"], event["user"])
+                self._sayback.remove_reactions(event["item"]["channel"], event["item"]["ts"], taken_back)
             case "member_joined_channel" | "member_left_channel" as kind:
                 directory.move(event["channel"], event["user"], joined=kind == "member_joined_channel")
             case "user_change":

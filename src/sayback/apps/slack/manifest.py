@@ -14,6 +14,7 @@ USER_SCOPE = "chat:write"
 _EVENTS = (
     "message.channels",
     "reaction_added",
+    "reaction_removed",
     "member_joined_channel",
     "member_left_channel",
     "channel_left",

@@ -8,7 +8,7 @@ from slack_sdk.errors import SlackApiError
 
 from sayback import OUTSIDER, Sayback, SaybackError, Turn
 from sayback.apps.slack import blocks
-from sayback.apps.slack.api import DEAD_TOKEN, Api, Json, code_of, describe
+from sayback.apps.slack.api import DEAD_TOKEN, Api, Json, code_of, describe, is_transient
 from sayback.apps.slack.directory import Directory, Room
 from sayback.apps.slack.state import State
 
@@ -48,7 +48,7 @@ def is_direct(channel: str) -> bool:
 
 
 def unsent(error: Exception) -> str:
-    is_certain = isinstance(error, SaybackError | SlackApiError)
+    is_certain = isinstance(error, SaybackError | SlackApiError) and not is_transient(error)
     return f"That {'was not' if is_certain else 'may not have been'} sent. {blocks.escape(describe(error))}"
 
 

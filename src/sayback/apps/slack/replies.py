@@ -9,6 +9,7 @@ from sayback.apps.slack import blocks
 from sayback.apps.slack.api import Api, Json, logged
 from sayback.apps.slack.compose import Composer
 from sayback.apps.slack.directory import Directory
+from sayback.apps.slack.modals import Modals
 from sayback.apps.slack.places import Place, Places, is_direct, unsent
 from sayback.apps.slack.state import State
 
@@ -24,11 +25,13 @@ class Replies:
         api: Api,
         state: State,
         directory: Directory,
+        *,
         places: Places,
         composer: Composer,
+        modals: Modals,
     ) -> None:
         self._sayback, self._api, self._state, self._directory = sayback, api, state, directory
-        self._places, self._composer = places, composer
+        self._places, self._composer, self._modals = places, composer, modals
 
     def open(self, body: Json) -> None:
         # A trigger lasts three seconds, so the modal opens before anything slow is done.
@@ -106,7 +109,7 @@ class Replies:
             self._sayback.add([feedback if OUTSIDER in readers.to else replace(feedback, to=readers.to)])
 
     def _show(self, view: Json, content: Json) -> None:
-        self._api.writer.views_update(view_id=view["id"], view=content)
+        self._modals.update(view["id"], content)
 
 
 def _rows(suggestions: Sequence[Suggestion]) -> list[Json]:

@@ -22,11 +22,15 @@ from sayback.apps.slack.compose import Composer
 from sayback.apps.slack.config import Config
 from sayback.apps.slack.directory import Directory
 from sayback.apps.slack.erasing import Eraser
+from sayback.apps.slack.history import History
 from sayback.apps.slack.learning import Learner
 from sayback.apps.slack.listeners import create_bolt
+from sayback.apps.slack.modals import Modals
 from sayback.apps.slack.nudges import Nudger
 from sayback.apps.slack.oauth import Connector
 from sayback.apps.slack.places import Places
+from sayback.apps.slack.rechecking import Rechecker
+from sayback.apps.slack.redrawing import Redrawer
 from sayback.apps.slack.replies import Replies
 from sayback.apps.slack.retraining import Retrainer
 from sayback.apps.slack.state import State
@@ -51,12 +55,14 @@ class Service:
         self._eraser = Eraser(sayback, api, state, directory)
         self._nudger = Nudger(sayback, api, state, directory, minutes=config.nudge_minutes)
         self._learner = Learner(sayback, state, directory, self._nudger, self._eraser)
-        self._historian = Historian(sayback, api, state, directory)
+        self._historian = Historian(sayback, History(api), state, directory)
+        self._rechecker = Rechecker(sayback, History(api), state, directory)
         self._retrainer = Retrainer(sayback, state, hours=config.retrain_hours)
         self._connector = Connector(api, state, config.oauth) if config.oauth else None
         # One thread, so that events are applied in the order in which they came.
         self.events = ThreadPoolExecutor(1, "slack-events")
         self.requests = ThreadPoolExecutor(_WORKERS, "slack-requests")
+        self.typing = ThreadPoolExecutor(_WORKERS, "slack-typing")
         self._socket: SocketModeHandler | None = None
         self._session: str | None = None
         self._synced_at = 0.0
@@ -73,6 +79,7 @@ class Service:
             # Nothing is answered until it is known who can read what.
             with explained("SLACK_BOT_TOKEN"):
                 self._sync(self._progress)
+            stack.enter_context(self.typing)
             stack.enter_context(self.requests)
             stack.enter_context(self.events)
             bolt = self._create_bolt()
@@ -83,6 +90,7 @@ class Service:
             self._note_absence()
             self._every_check(stack, "check on Slack", self._check_slack)
             self._every_check(stack, "read what was missed", self._catch_up)
+            self._every_check(stack, "look for changes that were missed", self._recheck)
             self._every_check(stack, "follow erasures", self._eraser.follow_store)
             self._every_check(stack, "start training", self._retrainer.tick)
             stack.callback(self._stopping.set)
@@ -109,7 +117,9 @@ class Service:
     def _create_bolt(self) -> App:
         parts = sayback, api, state, _ = self._sayback, self._api, self._state, self._directory
         nudger, places = self._nudger, Places(*parts)
-        composer = Composer(sayback, api, state, places)
+        modals = Modals(api, self._stopping)
+        redrawer = Redrawer(modals, self.typing, pause=self._config.pause_seconds)
+        composer = Composer(sayback, api, state, places, redrawer)
         return create_bolt(
             api,
             self._config.signing_secret,
@@ -120,7 +130,7 @@ class Service:
             slash=Commands(
                 *parts, nudger=nudger, composer=composer, eraser=self._eraser, connector=self._connector
             ),
-            replier=Replies(*parts, places, composer),
+            replier=Replies(*parts, places=places, composer=composer, modals=modals),
             composer=composer,
         )
 
@@ -208,13 +218,18 @@ class Service:
 
     def _note_absence(self) -> None:
         if heard_at := self._state.fact("heard_at"):
-            self._state.add_gaps(self._state.followed(), oldest=heard_at - _OVERLAP_SECONDS, missed=True)
+            channels, since = sorted(self._state.followed()), heard_at - _OVERLAP_SECONDS
+            self._state.add_gaps(channels, oldest=since, missed=True)
+            self._state.add_rechecks(channels, since=since)
         self._state.note("heard_at", time.time())
 
     def _sync(self, progress: Progress = SILENT) -> None:
         self._directory.sync(progress)
         self._state.prune()
         self._synced_at = time.monotonic()
+
+    def _recheck(self) -> None:
+        self._rechecker.run(self._stopping.is_set)
 
     def _catch_up(self) -> None:
         self.events.submit(logged("take in an event")(self._learner.retry))

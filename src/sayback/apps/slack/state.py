@@ -25,6 +25,10 @@ CREATE TABLE IF NOT EXISTS seen (id TEXT PRIMARY KEY, time REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS gaps (
     channel TEXT, oldest TEXT, latest TEXT, missed INTEGER, UNIQUE (channel, oldest)
 );
+CREATE TABLE IF NOT EXISTS rechecks (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, channel TEXT NOT NULL, since REAL NOT NULL, latest TEXT
+);
+CREATE UNIQUE INDEX IF NOT EXISTS rechecks_not_begun ON rechecks (channel) WHERE latest IS NULL;
 PRAGMA user_version = {_FORMAT};
 COMMIT;
 """
@@ -39,6 +43,15 @@ class Gap(NamedTuple):
     oldest: str
     latest: str
     missed: bool
+
+
+class Recheck(NamedTuple):
+    """A channel whose messages before `latest` may have changed unheard, at some time after `since`."""
+
+    number: int
+    channel: str
+    since: float
+    latest: str
 
 
 class State:
@@ -74,6 +87,7 @@ class State:
 
     def unfollow(self, channel: str) -> None:
         self._change("DELETE FROM gaps WHERE channel = ?", channel)
+        self._change("DELETE FROM rechecks WHERE channel = ?", channel)
         self._change("DELETE FROM followed WHERE channel = ?", channel)
 
     def has_nudges(self, channel: str) -> bool:
@@ -134,6 +148,24 @@ class State:
 
     def close_gap(self, gap: Gap) -> None:
         self._change("DELETE FROM gaps WHERE channel = ? AND oldest = ?", *gap[:2])
+
+    def add_rechecks(self, channels: Iterable[str], *, since: float) -> None:
+        """One that has not begun will do for a later absence too."""
+        for channel in channels:
+            self._change("INSERT OR IGNORE INTO rechecks (channel, since) VALUES (?, ?)", channel, since)
+
+    def begin_recheck(self) -> Recheck | None:
+        """The one that has waited longest, from where it stopped or else from now."""
+        first = "WHERE number = (SELECT min(number) FROM rechecks)"
+        self._change(f"UPDATE rechecks SET latest = coalesce(latest, ?) {first}", f"{time.time():.6f}")
+        begun = self._rows(f"SELECT number, channel, since, latest FROM rechecks {first} AND latest NOT NULL")
+        return Recheck(*begun[0]) if begun else None
+
+    def narrow_recheck(self, recheck: Recheck, latest: str) -> None:
+        self._change("UPDATE rechecks SET latest = ? WHERE number = ?", latest, recheck.number)
+
+    def end_recheck(self, recheck: Recheck) -> None:
+        self._change("DELETE FROM rechecks WHERE number = ?", recheck.number)
 
     def _set(self, person: str, column: Literal["muted", "nudged", "token"], value: object) -> None:
         upsert = f"ON CONFLICT (person) DO UPDATE SET {column} = excluded.{column}"

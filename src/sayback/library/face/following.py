@@ -1,6 +1,6 @@
 """What an app that mirrors a live service needs to know of the store."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from sayback.events import Channel
 from sayback.library.face.opened import OpenHome
@@ -15,6 +15,14 @@ class Following(OpenHome):
             return earlier
         root = self._store.message(message.channel, message.thread or "")
         return [root, *earlier] if root else earlier
+
+    def threads(self, channel: str) -> dict[str, set[str]]:
+        """The ids of a channel's messages, by their thread. One that is outside any has its own."""
+        return self._store.threads(channel)
+
+    def remove_reactions(self, channel: str, id: str, reactions: Mapping[str, Collection[str]]) -> None:
+        """These people have taken back these emoji. A later copy that still has them brings them back."""
+        self._store.remove_reactions(channel, id, reactions)
 
     def declared_channels(self) -> list[Channel]:
         """What exports and `add` have said of each channel."""
