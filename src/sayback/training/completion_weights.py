@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from sayback.arrays import Floats
+from sayback.arrays import Floats, log_softmax, softmax
 from sayback.complete.blend import DEFAULT_POWERS
 from sayback.complete.mixture import FEATURES, SOURCES, Gate
+from sayback.training.fitting import minimise_near
+from sayback.training.optimizers import Adam
 
 # Formulaic messages are right so often that they would otherwise carry poor guesses in free talk.
 LOWEST_THRESHOLD = 0.65
@@ -16,7 +17,7 @@ _FEWEST_CASES = 200
 _HIDDEN = 32
 _EPOCHS, _BATCH, _RATE = 12, 256, 0.01
 # Each pulls towards the defaults with a fixed force, so the more cases there are, the less it matters.
-_GATE_PULL, _POWERS_PULL = 2.0, 15.0
+_GATE_PULL, _POWERS_PULL = 4.0, 30.0
 _WANTED_PRECISION = 0.6
 _FEWEST_PHRASES = 30
 
@@ -38,41 +39,43 @@ class BlendCase(NamedTuple):
 def fit_gate(cases: Sequence[GateCase], seed: int) -> Gate | None:
     if len(cases) < _FEWEST_CASES:
         return None
-    features, log_weights, chances = _columns(cases)
-    generator = torch.Generator().manual_seed(seed)
-    hidden = (0.1 * torch.randn(FEATURES, _HIDDEN, generator=generator)).requires_grad_()
-    output = torch.zeros(_HIDDEN, SOURCES, requires_grad=True)
-    optimizer = torch.optim.Adam([hidden, output], _RATE)
+    columns = _columns(cases)
+    draw = np.random.default_rng(seed)
+    hidden = 0.1 * draw.standard_normal((FEATURES, _HIDDEN), np.float32)
+    gate = Gate(hidden, np.zeros((_HIDDEN, SOURCES), np.float32))
+    optimizer = Adam([gate.hidden, gate.output], _RATE)
     steps = max(_EPOCHS * len(cases) // _BATCH, 200)
     for step in range(steps):
-        batch = torch.randint(len(cases), (_BATCH,), generator=generator)
-        weights = (log_weights[batch] + torch.tanh(features[batch] @ hidden) @ output).softmax(dim=1)
-        pull = _GATE_PULL / len(cases) * (hidden.square().sum() + output.square().sum())
-        loss = pull - ((weights * chances[batch]).sum(dim=1) + 1e-12).log().mean()
-        optimizer.param_groups[0]["lr"] = _RATE * (1 - step / steps)
-        optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        optimizer.step()
-    return Gate(hidden.detach().numpy(), output.detach().numpy())
+        rows = draw.integers(len(cases), size=_BATCH)
+        batch = GateCase(*(column[rows] for column in columns))
+        optimizer.step(gate_gradients(gate, batch, _GATE_PULL / len(cases)), 1 - step / steps)
+    return gate
+
+
+def gate_gradients(gate: Gate, batch: GateCase, pull: float) -> list[Floats]:
+    """For `hidden` and `output`, of the mixture's mean log loss plus `pull` times half their squares."""
+    units = np.tanh(batch.features @ gate.hidden)
+    weights = softmax(batch.log_weights + units @ gate.output)
+    parts = weights * batch.chances
+    chances = parts.sum(axis=1, keepdims=True)
+    errors = (weights * chances - parts) / (chances + 1e-12) / len(parts)
+    of_units = errors @ gate.output.T * (1 - units**2)
+    return [batch.features.T @ of_units + pull * gate.hidden, units.T @ errors + pull * gate.output]
 
 
 def fit_powers(cases: Sequence[BlendCase]) -> Floats:
     if len(cases) < _FEWEST_CASES:
         return DEFAULT_POWERS
-    opinions, circumstances, log_weights = _columns(cases)
-    default = torch.tensor(DEFAULT_POWERS, dtype=torch.float32)
-    powers = default.clone().requires_grad_()
-    optimizer = torch.optim.LBFGS([powers], max_iter=40, line_search_fn="strong_wolfe")
+    batch = BlendCase(*_columns(cases))
+    return minimise_near(lambda powers: blend_loss(powers, batch), DEFAULT_POWERS, _POWERS_PULL)
 
-    def loss() -> torch.Tensor:
-        optimizer.zero_grad()
-        scores = torch.einsum("co,cow->cw", circumstances @ powers, opinions) + log_weights
-        total = _POWERS_PULL * (powers - default).square().sum() - scores.log_softmax(dim=1)[:, 0].sum()
-        torch.autograd.backward(total / len(cases))
-        return total / len(cases)
 
-    optimizer.step(loss)  # type: ignore[no-untyped-call]
-    return powers.detach().numpy().astype(np.float64)
+def blend_loss(powers: Floats, batch: BlendCase) -> tuple[float, Floats]:
+    """The true words' total log loss among their rivals, and its gradient."""
+    scores = np.einsum("co,cow->cw", batch.circumstances @ powers, batch.opinions) + batch.log_weights
+    log_chances = log_softmax(scores)
+    errors = np.einsum("cw,cow->co", np.exp(log_chances), batch.opinions) - batch.opinions[:, :, 0]
+    return -float(log_chances[:, 0].sum()), batch.circumstances.T @ errors
 
 
 def fit_threshold(cases: Sequence[tuple[list[float], int]], *, default: float) -> float:
@@ -90,5 +93,5 @@ def fit_threshold(cases: Sequence[tuple[list[float], int]], *, default: float) -
     return float(threshold)
 
 
-def _columns(cases: Sequence[tuple[Floats, ...]]) -> list[torch.Tensor]:
-    return [torch.from_numpy(np.array(column, np.float32)) for column in zip(*cases, strict=True)]
+def _columns(cases: Sequence[tuple[Floats, ...]]) -> list[Floats]:
+    return [np.array(column, np.float32) for column in zip(*cases, strict=True)]

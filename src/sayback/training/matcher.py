@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import Tensor, nn
+from scipy.sparse import csr_array
+from scipy.special import softmax
 
-from sayback.arrays import Floats
+from sayback.arrays import Floats, Ints
 from sayback.message import Turn
 from sayback.progress import Progress
 from sayback.reply.matcher import Matcher, matcher_numbers
@@ -19,7 +19,8 @@ from sayback.reply.starter.bank import load_bank
 from sayback.reply.wording import Kind, reaction_of
 from sayback.text.encoder import DIMENSIONS
 from sayback.training.lessons import Lesson
-from sayback.training.network import FeedForward, Inputs, as_array, fit, repeatable
+from sayback.training.network import FeedForward, Inputs, batches
+from sayback.training.optimizers import Adam
 from sayback.training.vectors import Vectors
 
 _FEWEST_EXAMPLES = 200
@@ -107,39 +108,45 @@ def _train(
         vectors.of((example.scene.focus for example in examples), f"Encoding what got {name}"),
         [matcher_numbers(example.scene, example.user, example.kind) for example in examples],
     )
-    targets = torch.tensor([example.row for example in examples])
+    targets = np.array([example.row for example in examples])
     # Popularity is given, for each source apart, so that the towers learn only what the message adds.
-    sources = torch.tensor([len(Kind) if example.is_from_bank else example.kind for example in examples])
-    counts = torch.full((len(Kind) + 1, len(intents)), 0.05)
-    popularity = counts.index_put_((sources, targets), torch.ones(len(targets)), accumulate=True).log()
+    sources = np.array([len(Kind) if example.is_from_bank else example.kind for example in examples])
+    counts = np.full((len(Kind) + 1, len(intents)), 0.05, np.float32)
+    np.add.at(counts, (sources, targets), 1)
+    popularity = np.log(counts)
     numbers = {intent: at for at, intent in enumerate(dict.fromkeys(intents))}
-    with repeatable(seed):
-        network = FeedForward(inputs, _LAYERS, dropout=0.5, vector_scale=5)
-        tower = _ReplyTower(torch.from_numpy(encoded), torch.tensor([numbers[intent] for intent in intents]))
-
-        def loss(rows: Tensor) -> Tensor:
-            scores = network(rows) @ tower().T + popularity[sources[rows]]
-            return nn.functional.cross_entropy(scores, targets[rows])
-
-        optimizers = [
-            network.embedding_optimizer(0.3),
-            torch.optim.AdamW([*network.layers.parameters(), *tower.parameters()], lr=2e-3, weight_decay=0.3),
-        ]
-        fit(
-            loss, optimizers, examples=len(inputs), epochs=_EPOCHS, name=f"Matching {name}", progress=progress
-        )
-    intent_keys = dict(zip(numbers, as_array(tower.intent_keys), strict=True))
-    return Matcher(network.export(), as_array(tower()), as_array(tower.projection), intent_keys)
+    draw = np.random.default_rng(seed)
+    network = FeedForward(inputs, _LAYERS, draw, dropout=0.5, vector_scale=5)
+    tower = ReplyTower(encoded, np.array([numbers[intent] for intent in intents]), _LAYERS[-1], draw)
+    sparse = network.embedding_optimizer(0.3)
+    dense = Adam([*network.weights, tower.projection, tower.intent_keys], 2e-3, decay=0.3)
+    for rows, pace in batches(len(inputs), _EPOCHS, draw, f"Matching {name}", progress):
+        queries, backward = network.forward(rows)
+        slope, of_tower = tower.gradients(queries, popularity[sources[rows]], targets[rows])
+        gradients = backward(slope)
+        sparse.step([gradients.embeddings], pace, gradients.grams)
+        dense.step([*gradients.weights, *of_tower], pace)
+    intent_keys = dict(zip(numbers, tower.intent_keys, strict=True))
+    return Matcher(network.export(), tower.keys(), tower.projection, intent_keys)
 
 
-class _ReplyTower(nn.Module):
+class ReplyTower:
     """A reply's key comes from its meaning and its intent, so a rare reply learns from its kin."""
 
-    def __init__(self, encoded: Tensor, intents: Tensor) -> None:
-        super().__init__()
-        self.encoded, self.intents = encoded, intents
-        self.projection = nn.Parameter(0.02 * torch.randn(_LAYERS[-1], DIMENSIONS))
-        self.intent_keys = nn.Parameter(torch.zeros(int(intents.max()) + 1, _LAYERS[-1]))
+    def __init__(self, encoded: Floats, intents: Ints, size: int, draw: np.random.Generator) -> None:
+        self._encoded = encoded
+        self._members = csr_array((np.ones(len(intents), np.float32), (np.arange(len(intents)), intents)))
+        self.projection: Floats = 0.02 * draw.standard_normal((size, encoded.shape[1]), np.float32)
+        self.intent_keys: Floats = np.zeros((self._members.shape[1], size), np.float32)
 
-    def forward(self) -> Tensor:
-        return self.encoded @ self.projection.T + self.intent_keys[self.intents]
+    def keys(self) -> Floats:
+        keys: Floats = self._encoded @ self.projection.T + self._members @ self.intent_keys
+        return keys
+
+    def gradients(self, queries: Floats, offsets: Floats, targets: Ints) -> tuple[Floats, list[Floats]]:
+        """Of the mean cross-entropy: for the queries, and for the projection and the intents' keys."""
+        keys = self.keys()
+        errors = softmax(queries @ keys.T + offsets, axis=1)
+        errors[np.arange(len(targets)), targets] -= 1
+        of_keys = errors.T @ (queries / len(targets))
+        return errors @ keys / len(targets), [of_keys.T @ self._encoded, self._members.T @ of_keys]

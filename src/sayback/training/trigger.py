@@ -2,13 +2,14 @@
 
 import random
 
-import torch
-from torch import Tensor, nn
+import numpy as np
+from scipy.special import expit
 
 from sayback.progress import Progress
 from sayback.reply.network import Network
 from sayback.training.lessons import Lesson
-from sayback.training.network import FeedForward, Inputs, fit, repeatable
+from sayback.training.network import FeedForward, Inputs, batches
+from sayback.training.optimizers import Adagrad
 from sayback.training.vectors import Vectors
 
 _FEWEST_PER_CLASS = 300
@@ -29,25 +30,15 @@ def train_trigger(
         vectors.of((lesson.scene.focus for lesson in chosen), "Encoding messages"),
         [lesson.numbers for lesson in chosen],
     )
-    labels = torch.tensor([lesson.got_short_reply for lesson in chosen], dtype=torch.float32)
-    with repeatable(seed):
-        network = FeedForward(inputs, _LAYERS, dropout=0.3, vector_scale=2)
-
-        def loss(rows: Tensor) -> Tensor:
-            return nn.functional.binary_cross_entropy_with_logits(network(rows)[:, 0], labels[rows])
-
-        optimizers = [
-            network.embedding_optimizer(0.04),
-            torch.optim.Adagrad(network.layers.parameters(), 0.015),
-        ]
-        fit(
-            loss,
-            optimizers,
-            examples=len(inputs),
-            epochs=_EPOCHS,
-            name="Training the trigger",
-            progress=progress,
-        )
+    labels = np.array([[lesson.got_short_reply] for lesson in chosen], np.float32)
+    draw = np.random.default_rng(seed)
+    network = FeedForward(inputs, _LAYERS, draw, dropout=0.3, vector_scale=2)
+    sparse, dense = network.embedding_optimizer(0.04), Adagrad(network.weights, 0.015)
+    for rows, pace in batches(len(inputs), _EPOCHS, draw, "Training the trigger", progress):
+        logits, backward = network.forward(rows)
+        gradients = backward((expit(logits) - labels[rows]) / len(rows))  # Of the mean cross-entropy.
+        sparse.step([gradients.embeddings], pace, gradients.grams)
+        dense.step(gradients.weights, pace)
     return network.export()
 
 
