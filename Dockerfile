@@ -18,7 +18,8 @@ COPY pyproject.toml constraints.txt /usr/src/sayback/
 RUN python3 -m venv /opt/sayback \
     && pip install --no-deps --index-url "$TORCH_INDEX" torch \
     && python -c 'import tomllib; project = tomllib.load(open("/usr/src/sayback/pyproject.toml", "rb"))["project"]; \
-extras = project["optional-dependencies"]; print(*project["dependencies"], *extras["postgres"], *extras["slack"], sep="\n")' \
+extras = project["optional-dependencies"]; wanted = extras["postgres"] + extras["slack"] + extras["soc2seq"]; \
+print(*project["dependencies"], *wanted, sep="\n")' \
     | pip install --requirement /dev/stdin
 
 COPY README.md LICENSE /usr/src/sayback/

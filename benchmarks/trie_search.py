@@ -13,13 +13,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sayback.evaluate.soc2seq_split import Split, split_history
 from sayback.events import History, Person
 from sayback.message import Message
-from sayback.reply.soc2seq import Soc2Seq
+from sayback.soc2seq.evaluation.split import Split, split_history
+from sayback.soc2seq.model import Soc2Seq
+from sayback.soc2seq.node2vec.embedding import embed_people
+from sayback.soc2seq.training.config import preset
+from sayback.soc2seq.training.train import train_soc2seq
 from sayback.sources import open_export
-from sayback.training.people import embed_people
-from sayback.training.soc2seq import preset, train_soc2seq
 
 SIZES = (1_000, 3_000, 10_000)
 BEAM = 16

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from itertools import count
 
-from sayback import Message, Turn
+from sayback import Message, Progress, Turn
 
 SAMPLE = str(files("sayback.apps") / "sample" / "community.jsonl")
 START = datetime(2024, 3, 1, tzinfo=UTC)
@@ -64,3 +64,16 @@ def community(exchanges, *, wordy=False):
             text = f"{answer.capitalize()}. {LONG}" if wordy else answer
             messages.append(said(answerer, text, 60 * n + 1, reply_to=asked.id))
     return messages
+
+
+class Notes(Progress):
+    def __init__(self):
+        self.notes = []
+
+    def note(self, text):
+        self.notes.append(text)
+
+
+def model_files(home):
+    folder = home / "models" / (home / "models" / "current").read_text()
+    return {file.name: file.read_bytes() for file in folder.iterdir()}

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import cache
 
 from sayback.events import Interaction
-from sayback.reply.soc2seq import Persona
-from sayback.social.graph import Graphs
-from sayback.training.people import embed_people
-from sayback.training.soc2seq import Config, Example, train_soc2seq
+from sayback.soc2seq.graph import Graphs
+from sayback.soc2seq.lexicon import Persona
+from sayback.soc2seq.node2vec.embedding import embed_people
+from sayback.soc2seq.training.config import Config
+from sayback.soc2seq.training.examples import Example
+from sayback.soc2seq.training.train import train_soc2seq
 
 PLACES = {"cheers": ("gb", "gb/leeds", ""), "thanks": ("us", "us/austin", "us/austin/travis")}
 CLUBS = {"yep": [f"y{n}" for n in range(6)], "indeed": [f"i{n}" for n in range(6)]}

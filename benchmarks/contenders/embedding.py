@@ -12,8 +12,8 @@ DIMENSIONS, LENGTH, WINDOW, P, Q = 128, 80, 10, 0.25, 0.25
 
 def by_sayback(job: Json) -> None:
     os.environ["NUMBA_CACHE_DIR"] = job["cache"]
-    from sayback.social.graph import Graph
-    from sayback.training.node2vec import node2vec
+    from sayback.soc2seq.graph import Graph
+    from sayback.soc2seq.node2vec.walks import node2vec
 
     edges = np.loadtxt(job["edges"], dtype=np.int64)
     graph = Graph.of(edges.max() + 1, edges[:, 0], edges[:, 1], np.ones(len(edges))).with_reverse()

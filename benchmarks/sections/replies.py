@@ -8,7 +8,7 @@ from benchmarks.contest import Contender, Contest, Statistic, ratio
 from benchmarks.corpus import Corpus
 from benchmarks.processes import Json
 from benchmarks.sections.scenes import scene, shuffled
-from sayback.evaluate.rouge import rouge_n
+from sayback.metrics import rouge_n
 from sayback.reply.wording import is_short, phrase_of
 from sayback.social.pairs import Exchange
 from sayback.text.prepare import prepare, prepare_turn

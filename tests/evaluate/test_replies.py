@@ -6,7 +6,8 @@ from chats import community, exchanged
 from sklearn.metrics import roc_auc_score
 
 from sayback import EvalOptions, SaybackError, TrainOptions
-from sayback.evaluate.estimates import auc, mean
+from sayback.evaluate.estimates import mean
+from sayback.metrics import auc
 
 
 def test_auc_agrees_with_scikit_learn():

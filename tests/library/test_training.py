@@ -3,25 +3,12 @@ import subprocess
 import sys
 
 import pytest
-from chats import SAMPLE, community, exchanged, mentions, offered, said
+from chats import SAMPLE, Notes, community, exchanged, mentions, model_files, offered, said
 
-from sayback import Progress, Sayback, SaybackError, TrainOptions, Turn
+from sayback import Sayback, SaybackError, TrainOptions, Turn
 from sayback.text.encoder import Encoder
 
 REVIEW = "can you review my PR today?"
-
-
-class Notes(Progress):
-    def __init__(self):
-        self.notes = []
-
-    def note(self, text):
-        self.notes.append(text)
-
-
-def model_files(home):
-    folder = home / "models" / (home / "models" / "current").read_text()
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
 @pytest.mark.parametrize("size", [0, 20])

@@ -8,9 +8,10 @@ import pytest
 from sayback.arrays import unit
 from sayback.events import Erasure, Interaction
 from sayback.message import Message
-from sayback.social.graph import interactions_of
+from sayback.soc2seq.people import PeopleVectors, fold_in, nearest
+from sayback.social.interactions import interactions_of
+from sayback.social.neighbours import LATEST_TIES, Neighbours
 from sayback.social.pairs import exchanges
-from sayback.social.people import LATEST_TIES, Neighbours, PeopleVectors, fold_in, nearest
 
 PEOPLE = ["al", "bo", "cy", "di"]
 # Two pairs who are close to each other, and a little close to the other pair.
@@ -136,7 +137,7 @@ def test_vectors_survive_saving(tmp_path):
 
 def test_answering_loads_no_heavy_library():
     script = (
-        "import sys, sayback.social.people, sayback.social.places as places; places.place_of((51.5, -0.1));"
+        "import sys, sayback.soc2seq.people, sayback.soc2seq.places as p; p.place_of((51.5, -0.1));"
         "print(sorted({'numba', 'scipy', 'torch', 'reverse_geocode'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

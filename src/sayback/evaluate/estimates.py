@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from scipy.stats import rankdata
 
 from sayback.arrays import Bools, Floats, Ints
 from sayback.evaluate.report import Estimate, Latency
+from sayback.metrics import auc
 
 _RESAMPLES = 500
 
@@ -57,14 +57,6 @@ def latency(seconds: Sequence[float]) -> Latency | None:
         return None
     median, p95 = 1_000 * np.percentile(seconds[1:], [50, 95])
     return Latency(float(median), float(p95), len(seconds) - 1)
-
-
-def auc(scores: Floats, truth: Bools) -> float:
-    """The chance that a positive outscores a negative, with ties as half."""
-    positives, negatives = int(truth.sum()), int((~truth).sum())
-    if not positives or not negatives:
-        return 0.5
-    return float(rankdata(scores)[truth].mean() - (positives + 1) / 2) / negatives
 
 
 def trigger_figures(chances: Floats, truth: Bools, threshold: float, seed: int) -> dict[str, Estimate]:

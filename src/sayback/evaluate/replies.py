@@ -4,18 +4,19 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sayback import soc2seq
 from sayback.errors import SaybackError
 from sayback.evaluate.contenders import PUBLISHED, Contender, contenders
 from sayback.evaluate.estimates import means, trigger_figures
-from sayback.evaluate.links import link_prediction
 from sayback.evaluate.report import EvalOptions, Prediction, Report, Section
-from sayback.evaluate.rouge import rouge_n
 from sayback.evaluate.showing import Onlooker
 from sayback.evaluate.split import first_test_message
 from sayback.events import History
+from sayback.metrics import rouge_n
 from sayback.progress import Progress
 from sayback.reply.choosing import COUNT, beliefs
 from sayback.reply.habits import Column
@@ -26,10 +27,13 @@ from sayback.reply.replier import Replier
 from sayback.reply.scene import Scene
 from sayback.reply.weights import chance
 from sayback.reply.wording import Kind, is_short, phrase_of, reaction_of, said_in, wordings_of
-from sayback.social.graph import interactions_of
+from sayback.social.interactions import interactions_of
 from sayback.social.pairs import Exchange, exchanges
 from sayback.training.lessons import answered_briefly, before
 from sayback.training.pipeline import train
+
+if TYPE_CHECKING:
+    from sayback.soc2seq.evaluation.links import LinkScore
 
 _RANKS = 20
 _FIRES_AT = 0.3
@@ -42,6 +46,7 @@ def evaluate_replies(
     past = before(history, history.messages[first])
     training = options.training
     if options.bare:
+        soc2seq.require("Smart Reply as published, with its LSTM,")
         training = replace(training, variant="plain", optimizer="adagrad", projection=64)
     outcome = train(past, training, cache=cache, progress=progress)
     if options.bare and not outcome.models.soc2seq:
@@ -62,19 +67,30 @@ def evaluate_replies(
             scorer.ask(exchange, got_short_reply=exchange.message.key in answered)
         replier.learn(exchange)
     sections = scorer.sections(training.seed)
-    known = [*past.interactions, *chain.from_iterable(map(interactions_of, everything[:first]))]
-    later = [each for each in history.interactions if each.time]  # Known links are not counted again.
-    later += chain.from_iterable(map(interactions_of, future))
-    links = link_prediction(known, later, seed=training.seed, progress=progress)
     return Report(
         trained_on=first,
         tested_on=len(asked),
         sections=sections,
-        links=links,
+        links=_links(history, past, everything, training.seed, progress),
         predictions=scorer.predictions,
         encoder=outcome.models.encoder,
         showing=scorer.onlooker.summary(training.seed),
     )
+
+
+def _links(
+    history: History, past: History, everything: list[Exchange], seed: int, progress: Progress
+) -> "list[LinkScore]":
+    """Link prediction tests node2vec, so without its extra there is none."""
+    if not soc2seq.is_installed():
+        return []
+    from sayback.soc2seq.evaluation.links import link_prediction
+
+    first = len(past.messages)
+    known = [*past.interactions, *chain.from_iterable(map(interactions_of, everything[:first]))]
+    later = [each for each in history.interactions if each.time]  # Known links are not counted again.
+    later += chain.from_iterable(map(interactions_of, everything[first:]))
+    return link_prediction(known, later, seed=seed, progress=progress)
 
 
 class _Scorer:

@@ -8,7 +8,7 @@ from sayback.errors import SaybackError
 from sayback.training.options import TrainOptions
 
 if TYPE_CHECKING:
-    from sayback.evaluate.links import LinkScore
+    from sayback.soc2seq.evaluation.links import LinkScore
 
 
 class Unscorable(SaybackError):

@@ -9,12 +9,11 @@ from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.preprocessing import normalize
+from scipy.sparse import csr_array, diags_array
+from scipy.sparse.linalg import norm
 from threadpoolctl import threadpool_limits
 
-from sayback.arrays import Bools, Ints
+from sayback.arrays import Bools, Ints, unit
 from sayback.evaluate.estimates import bootstrap, difference, latency, means
 from sayback.evaluate.quoting import hits_and_misses, is_quotable
 from sayback.evaluate.report import Estimate, EvalOptions, RoutedExample, RoutingReport, Section, Unscorable
@@ -155,10 +154,17 @@ def _by_cosine(readings: Sequence[Reading], channels: Sequence[str], memory: Mem
     lengths = np.concatenate([*(window.word_counts for window in windows), list(map(len, asked))])
     counts = csr_array((np.ones(len(numbers)), numbers, np.r_[0, lengths.cumsum()]))
     counts.sum_duplicates()
-    rows = TfidfTransformer().fit(counts[: -len(asked)]).transform(counts)
+    rows = tfidf(counts, known=counts.shape[0] - len(asked))
     edges = np.cumsum([0, *map(len, windows)])
-    centroids = normalize(np.array([rows[start:end].sum(axis=0) for start, end in pairwise(edges)]).squeeze())
+    centroids = unit(np.array([rows[start:end].sum(axis=0) for start, end in pairwise(edges)]).squeeze())
     return [_Verdict(int(best), None) for best in (rows[-len(asked) :] @ centroids.T).argmax(axis=1)]
+
+
+def tfidf(counts: csr_array, *, known: int) -> csr_array:
+    """Unit rows, weighted by each word's smoothed inverse frequency among the first `known` of them."""
+    frequencies = (counts[:known] > 0).sum(axis=0)
+    weighted = counts @ diags_array(1 + np.log((1 + known) / (1 + frequencies)))
+    return diags_array(1 / np.maximum(norm(weighted, axis=1), 1e-9)) @ weighted
 
 
 def _by_distance(reading: Reading, channels: Sequence[str], maestro: Maestro, router: Router) -> _Verdict:

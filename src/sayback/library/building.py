@@ -1,8 +1,11 @@
-"""Trains a home's models and switches to them. Importing this loads PyTorch."""
+"""Trains a home's models and switches to them."""
 
+import os
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
+from sayback import soc2seq
 from sayback.bundle import Bundles
 from sayback.library.home import Home
 from sayback.library.optional_model import OptionalModel
@@ -14,15 +17,24 @@ from sayback.training.completion import FEWEST_TO_FIT_PRIOR, train_completion
 from sayback.training.options import TrainOptions
 from sayback.training.pipeline import train
 from sayback.training.routing import train_routing
-from sayback.training.soc2seq import team
 from sayback.training.word_vectors import read_word_vectors
 
 
 def build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, progress: Progress) -> None:
-    with team() as leads:
+    with _team() as leads:
         if leads:
             with bundles.locked(progress):
                 _build(home, store, bundles, options, progress)
+
+
+def _team() -> AbstractContextManager[bool]:
+    """Gives whether this process leads. Only torchrun starts others."""
+    if int(os.environ.get("WORLD_SIZE", "1")) == 1 or "RANK" not in os.environ:
+        return nullcontext(True)
+    soc2seq.require("Training in several processes")
+    from sayback.soc2seq.training.parallel import team
+
+    return team()
 
 
 def _build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, progress: Progress) -> None:

@@ -1,4 +1,4 @@
-"""Long work in a process of its own, so that a server neither waits for it nor loads PyTorch."""
+"""Long work in a process of its own, so that a server neither waits for it nor keeps its memory."""
 
 import logging
 import os

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import fields, replace
 from pathlib import Path
 
+from sayback import soc2seq
 from sayback.bundle import Bundles, position_of
 from sayback.errors import SaybackError
 from sayback.files import sweep
@@ -35,6 +36,8 @@ def last_options(bundles: Bundles) -> TrainOptions:
         with suppress(SaybackError):
             saved = bundles.open(name, check=False).options
             options = TrainOptions(**{option: value for option, value in saved.items() if option in known})
+            if not soc2seq.is_installed():  # An erasure's rebuild must not wait for the extra.
+                options = options.without_extra()
             if options.word_vectors and not Path(options.word_vectors).is_file():
                 # The home may have been copied elsewhere, and an erasure's rebuild must not wait for a file.
                 logger.warning("%s is gone, so word vectors come from the encoder.", options.word_vectors)

@@ -15,7 +15,6 @@ from sayback.reply.habits import NOBODY, Habits, Use
 from sayback.reply.precedents import Precedents
 from sayback.reply.rates import HOUR, Count, Rates
 from sayback.reply.scene import Scene
-from sayback.reply.soc2seq import Persona
 from sayback.reply.wording import (
     Kind,
     Wording,
@@ -26,11 +25,12 @@ from sayback.reply.wording import (
     with_name_slot,
     wordings_of,
 )
-from sayback.social.graph import interactions_of
+from sayback.soc2seq.lexicon import Persona
+from sayback.soc2seq.places import place_of
+from sayback.social.interactions import interactions_of
 from sayback.social.names import Names
+from sayback.social.neighbours import Neighbours
 from sayback.social.pairs import Exchange
-from sayback.social.people import Neighbours
-from sayback.social.places import NOWHERE, Place, place_of
 from sayback.text.language import detect_language
 from sayback.text.prepare import prepare_turn
 
@@ -47,7 +47,7 @@ class Memory:
     pulse: Rates = field(default_factory=lambda: Rates(HOUR // 3))
     precedents: Precedents = field(default_factory=Precedents)
     neighbours: Neighbours = field(default_factory=Neighbours)
-    places: dict[str, Place] = field(default_factory=dict)
+    places: dict[str, Location] = field(default_factory=dict)
     # By channel, and under "" for the whole community.
     languages: dict[str, Counter[str]] = field(default_factory=dict)
     # The newest time seen, in milliseconds. A message with no time is taken to follow it.
@@ -63,7 +63,7 @@ class Memory:
             self.names.see(record)
             person = record.person if isinstance(record, Person) else record.author
             if person and record.location:
-                self.places[person] = place_of(record.location)
+                self.places[person] = record.location
 
     def learn(self, exchange: Exchange, *, again: bool = False) -> list[Wording]:
         """Learn from one message, or `again` from its edited self. Returns the wordings that it holds."""
@@ -112,7 +112,7 @@ class Memory:
         return detect_language(texts) or self._usual_language(channel)
 
     def persona(self, person: str | None, location: Location = ()) -> Persona:
-        place = place_of(location) if location else self.places.get(person or "", NOWHERE)
+        place = place_of(location or self.places.get(person or "", ()))
         return Persona(person, place, self.neighbours.of(person) if person else {})
 
     def moment(self, when: datetime | None) -> int:

@@ -8,9 +8,10 @@ from sayback.arrays import has_part, load_part, save_part
 from sayback.reply.matcher import Matcher
 from sayback.reply.network import Network
 from sayback.reply.responses import Response, stock_responses
-from sayback.reply.soc2seq import Soc2Seq
 from sayback.reply.weights import Tuning
-from sayback.social.people import PeopleVectors
+from sayback.soc2seq import is_installed
+from sayback.soc2seq.model import Soc2Seq
+from sayback.soc2seq.people import PeopleVectors
 from sayback.text.pretrained import ENGLISH
 
 
@@ -45,15 +46,17 @@ class Models:
     @classmethod
     def load(cls, folder: Path) -> Self:
         _, facts = load_part(folder, "replies")
+        # Models may come from a machine that has the extra. Here the matcher then stands in for the LSTM.
+        has_extra = is_installed()
         tuning = facts["tuning"]
         return cls(
             encoder=facts["encoder"],
             responses=tuple(Response(**r | {"languages": tuple(r["languages"])}) for r in facts["responses"]),
             matcher=Matcher.load(folder, "matcher") if has_part(folder, "matcher") else None,
-            soc2seq=Soc2Seq.load(folder) if Soc2Seq.is_in(folder) else None,
+            soc2seq=Soc2Seq.load(folder) if has_extra and Soc2Seq.is_in(folder) else None,
             trigger=Network.load(folder, "trigger") if has_part(folder, "trigger") else None,
             reactions=Matcher.load(folder, "reactions") if has_part(folder, "reactions") else None,
             emoji=tuple(facts["emoji"]),
-            people=PeopleVectors.load(folder) if has_part(folder, "people") else None,
+            people=PeopleVectors.load(folder) if has_extra and has_part(folder, "people") else None,
             tuning=Tuning(tuning["trigger"], tuple(tuning["ranking"]), tuple(tuning["confidence"])),
         )

@@ -13,9 +13,9 @@ from sayback.reply.memory import Memory
 from sayback.reply.models import Models
 from sayback.reply.question import Question
 from sayback.reply.signals import Evidence, bank_intents, gather
-from sayback.reply.soc2seq import Trie
 from sayback.reply.weights import RANKING, Weights
 from sayback.reply.wording import Kind
+from sayback.soc2seq.trie import Trie
 
 _FAVOURITES = 24
 _MOST_EXAMINED = 200

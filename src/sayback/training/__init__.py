@@ -1,1 +1,1 @@
-"""From the store to a bundle. The only package that uses PyTorch."""
+"""From the store to a bundle."""

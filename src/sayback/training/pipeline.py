@@ -20,7 +20,7 @@ from sayback.training.lessons import Period, study
 from sayback.training.matcher import train_reaction_matcher, train_reply_matcher
 from sayback.training.options import TrainOptions
 from sayback.training.responses import build_responses
-from sayback.training.social_replies import examples_of, people_of, soc2seq_config, train_lstm
+from sayback.training.soc2seq import check_options, examples_of, people_of, train_lstm
 from sayback.training.trigger import train_trigger
 from sayback.training.tuning import Trial, tune
 from sayback.training.vectors import Vectors
@@ -48,7 +48,7 @@ def train(
     checkpoints: Path | None = None,
     progress: Progress = SILENT,
 ) -> Outcome:
-    soc2seq_config(options, examples=1)  # Refuse bad options before the long work.
+    check_options(options)
     whole, earlier = study(history, progress)
     encoder = options.encoder or _encoder_for(whole.memory)
     vectors = Vectors(load_encoder(encoder, progress), cache, progress)
@@ -64,9 +64,8 @@ def train(
 
     first = earlier or whole
     held_out = whole.lessons[len(first.lessons) :]
-    newest = examples_of(held_out, whole.memory)
     people = people_of(first, options, progress)
-    lstm = train_lstm(first, newest, people, options, checkpoints=checkpoints, progress=progress)
+    lstm = train_lstm(first, whole, people, options, checkpoints=checkpoints, progress=progress)
     models = light_models(
         first, Models(encoder=encoder, people=people, soc2seq=lstm.model() if lstm else None)
     )
@@ -76,7 +75,7 @@ def train(
         tuning, trials = tune(replier, held_out, vectors, progress)
         if lstm:
             with progress.step("Catching Soc2Seq up"):
-                lstm.catch_up(newest)
+                lstm.catch_up(examples_of(held_out, whole.memory))
         models = light_models(whole, replace(models, tuning=tuning, soc2seq=lstm.model() if lstm else None))
     if models.matcher is None:
         progress.note("Skipped the matcher: there are few short replies. The starter bank and habits answer.")

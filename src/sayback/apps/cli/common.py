@@ -24,6 +24,9 @@ ParserOption = Annotated[
     str | None,
     typer.Option(help="Merge replies by dependency parse, with this spaCy model.", metavar="MODEL"),
 ]
+Soc2SeqOption = Annotated[
+    bool, typer.Option(help="Train the LSTM, given the extra soc2seq and a large enough history.")
+]
 StepsOption = Annotated[int | None, typer.Option(min=1, help="Train Soc2Seq for this many steps.")]
 
 

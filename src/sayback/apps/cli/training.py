@@ -6,7 +6,14 @@ from typing import Annotated, Literal
 import typer
 
 import sayback
-from sayback.apps.cli.common import HomeOption, ParserOption, SeedOption, StepsOption, open_home
+from sayback.apps.cli.common import (
+    HomeOption,
+    ParserOption,
+    SeedOption,
+    Soc2SeqOption,
+    StepsOption,
+    open_home,
+)
 
 app = typer.Typer()
 
@@ -19,7 +26,7 @@ def train(
         typer.Option(help="The sentence encoder.", show_default="chosen from the data"),
     ] = None,
     parser: ParserOption = None,
-    soc2seq: Annotated[bool, typer.Option(help="Train the LSTM, if the history is large enough.")] = True,
+    soc2seq: Soc2SeqOption = True,
     preset: Annotated[Literal["default", "paper"], typer.Option(help="Soc2Seq's size.")] = "default",
     variant: Annotated[str | None, typer.Option(help="A row of the Soc2Seq paper's Table 1.")] = None,
     steps: StepsOption = None,

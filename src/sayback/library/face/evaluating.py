@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sayback import soc2seq
 from sayback.errors import SaybackError
 from sayback.library import reports
 from sayback.library.face.opened import OpenHome
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
         Report,
         RoutingReport,
     )
-    from sayback.evaluate.soc2seq import Soc2SeqReport
+    from sayback.soc2seq.evaluation.tables import Soc2SeqReport
 
 
 class Evaluating(OpenHome):
@@ -137,11 +138,12 @@ class Evaluating(OpenHome):
         seed: int = 0,
     ) -> "Soc2SeqReport":
         """The Soc2Seq paper's Tables 1 and 2 for this history: all eight variants, or those named."""
-        from sayback.evaluate.soc2seq import VARIANTS, soc2seq_tables
+        soc2seq.require("Evaluating Soc2Seq")
+        from sayback.soc2seq.evaluation.tables import soc2seq_tables
 
         return soc2seq_tables(
             self._store.history(self._progress),
-            variants=variants or tuple(VARIANTS),
+            variants=variants,
             preset=preset,
             steps=steps,
             test_share=test_share,

@@ -13,7 +13,8 @@ from sayback.library.reviewing import IntentSummary
 from sayback.library.social_map import SocialMap, main_channel, social_map, strongest_ties
 from sayback.library.taps import TapRates, tap_rates
 from sayback.message import Location
-from sayback.social.people import PeopleVectors, nearest
+from sayback.soc2seq import require
+from sayback.soc2seq.people import PeopleVectors, nearest
 from sayback.text.prepare import prepare
 
 
@@ -71,6 +72,7 @@ class Reviewing(OpenHome):
 
     def people(self, user: str, *, count: int = 10) -> list[tuple[str, float]]:
         """Who is nearest to `user`, judged only by what is public and what they took part in."""
+        require("Finding the nearest people")
         user = self._lens().person(user)
         with self._follower.current() as replier:
             memory, vectors = replier.memory, replier.models.people
@@ -104,6 +106,7 @@ class Reviewing(OpenHome):
 
         These are not held to the privacy rule: show them to nobody but the operator.
         """
+        require("Generating replies")
         user = self._lens().user(user)
         with self._follower.current() as replier:
             if (soc2seq := replier.models.soc2seq) is None:

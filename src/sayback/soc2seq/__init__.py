@@ -1,0 +1,21 @@
+"""Soc2Seq (Bhatia et al. 2017): an LSTM that replies as one person in one place would.
+
+This package is used only with the extra `soc2seq`, and nothing else imports what the extra installs.
+The modules at this level answer, on ONNX Runtime and NumPy, and can always be imported.
+"""
+
+from importlib.util import find_spec
+
+from sayback.errors import SaybackError
+
+INSTALL = 'pip install "sayback[soc2seq]"'
+_EXTRA_MODULES = ("torch", "numba", "reverse_geocode")
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, _EXTRA_MODULES))
+
+
+def require(what: str) -> None:
+    if not is_installed():
+        raise SaybackError(f"{what} needs Sayback's extra `soc2seq`. Install it with: {INSTALL}")

@@ -1,0 +1,1 @@
+"""The Soc2Seq paper's tables, and link prediction."""

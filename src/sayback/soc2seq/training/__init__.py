@@ -1,0 +1,1 @@
+"""Training the LSTM with PyTorch, in one process or under torchrun."""
