@@ -108,3 +108,12 @@ def test_a_glance_sees_the_start_of_a_damaged_document(file_of):
         "a.item.b": 1,
     }
     assert glance(file_of("plain text")) == {}
+
+
+@pytest.mark.parametrize("padding", [0, *range(2**18 - 70, 2**18, 5)])
+def test_what_telegram_writes_in_place_of_json_is_read(tmp_path, padding):
+    record = '{"text": "a\\x0Cb\\x00\\x1b \\\\x41",\n "document_id": stickers/one (2).webp\n}'
+    (tmp_path / "a.json").write_text(f'{{"a": "{"a" * padding}",\n"b": {record}}}', encoding="utf-8")
+    (file,) = files_at(tmp_path)
+    ((_, found),) = select(file, ["b"], lambda done: None)
+    assert found == {"text": "a\x0cb\x1b \\x41", "document_id": None}

@@ -8,7 +8,7 @@ from typing import IO, Any
 import ijson
 
 from sayback.sources.files import Advance, File, PastLimit, Unreadable
-from sayback.sources.parsing import mend_escapes
+from sayback.sources.parsing import mend
 
 MAX_DEPTH = 100
 MAX_VALUE = 8 * 2**20
@@ -34,7 +34,7 @@ def glance(file: File) -> dict[str, Any]:
     """
     seen: dict[str, Any] = {}
     if file.head_text(256).lstrip().startswith(("{", "[")):
-        head = mend_escapes(file.head_text(GLANCE)).encode("utf-8", "replace")
+        head = mend(file.head_text(GLANCE)).encode("utf-8", "replace")
         with suppress(ijson.JSONError, UnicodeError):
             for path, event, value in ijson.parse(io.BytesIO(head), use_float=True, buf_size=256):
                 if path.count(".") > MAX_DEPTH:
@@ -83,7 +83,7 @@ class _Document:
         parts = [self._take(_CHUNK if size else 0)]
         while "\\" in parts[-1][-_LONGEST_ESCAPE:]:
             parts.append(self._take(1024))
-        return mend_escapes("".join(parts)).encode("utf-8")
+        return mend("".join(parts)).encode("utf-8")
 
     def select(self, wanted: _Wanted) -> Iterator[tuple[Place, Any]]:
         for event, value in self._events:
@@ -99,7 +99,8 @@ class _Document:
                 f"{self._label} holds a single record of more than {MAX_VALUE // 2**20} MB, "
                 "which no real export does. Export it again."
             )
-        part = self._text.read(size)
+        # Up to the end of a line, if one is near, so that no line that needs mending is divided.
+        part = self._text.read(size) + self._text.readline(min(size, 1024))
         self._held += len(part)
         return part
 
