@@ -1,4 +1,5 @@
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
+from itertools import product
 
 import pytest
 from babel import Locale
@@ -36,6 +37,7 @@ EVENING = "2024-03-14T21:05:00"
         ("१४/३/२४, रात ९:०५", "dmy", EVENING),
         ("۱۴۰۲/۱۲/۲۴, ۲۱:۰۵", "dmy", EVENING),
         ("4/9/1445 هـ، 9:05 م", "dmy", EVENING),
+        ("12/24/1402 AP, 12:05", "mdy", "2024-03-14T12:05:00"),
         ("14/3/67 21:05 น.", "dmy", EVENING),
         ("14/3/2567 BE, 21:05", "dmy", EVENING),
         ("14.03.2024 ÖS 9:05", "dmy", EVENING),
@@ -85,6 +87,13 @@ def test_what_the_locale_data_writes_is_read_back(locale, moment, clock):
     order = "".join(sorted("dMy", key=pattern.index)).lower()
     written = f"{format_date(moment, 'short', locale)}, {format_time(moment, clock, locale=locale)}"
     assert read_stamp(written).moment(order) == moment.replace(second=0, microsecond=0)
+
+
+@pytest.mark.parametrize("locale", [*LOCALES.split(), "sl", "fr", "ro", "th", "fa", "el", "nb", "ms"])
+def test_every_hour_of_a_twelve_hour_clock_is_read_back(locale):
+    for hour, clock in product(range(24), ["h:mm a", "a h:mm", "h:mm B"]):
+        written = format_time(time(hour, 5), clock, locale=locale)
+        assert read_stamp(f"14/03/2024, {written}").clock.hour == hour, written
 
 
 @given(st.text("0123456789 :./-+,hTZapm年²٣", max_size=30))

@@ -12,22 +12,23 @@ from babel import Locale
 _LOCALES = (
     "en en_GB es pt fr de it nl ru tr id ar hi zh zh_Hant ja ko pl uk sv da nb fi cs sk hu ro el bg he fa ur "
     "th vi ms fil sw bn mr gu pa ta te kn ml ne si my km lo am af ca gl eu ga sq sr sr_Latn hr sl mk lt lv "
-    "et az kk uz ka hy ha zu is pt_PT es_419 fr_CA de_AT"
+    "et az kk uz ka hy ha zu is pt_PT es_419 fr_CA de_AT bs be cy lb mn ky tk ps as or so yo ig om ti yue"
 )
 # Each part of the day lies within the twelve hours that start here.
+_HALVES = {"am": 0, "pm": 12}
 _FIRST_HOURS = {
-    "am": 0,
-    "pm": 12,
     "morning": 0,
+    # The later part of the morning, which in Bulgarian lasts until two.
+    "morning2": 2,
     "noon": 10,
     "afternoon": 10,
     "evening": 12,
     "night": 18,
     "midnight": 18,
 }
-_PUNCTUATION = re.compile(r"[\s.,]")
+_PUNCTUATION = re.compile(r"[\s.,\u200b-]")
 
-Kind = Literal["month", "weekday", "day period"]
+Kind = Literal["month", "weekday", "half of the day", "day period"]
 
 
 @lru_cache(maxsize=1_024)
@@ -78,11 +79,19 @@ def _words(locale: str, kind: Kind) -> dict[str, int]:
 
 
 def _names(locale: Locale, kind: Kind) -> Iterator[tuple[str, int]]:
-    table = {"month": locale.months, "weekday": locale.days, "day period": locale.day_periods}[kind]
-    widths = ("abbreviated", "wide", "narrow") if kind == "day period" else ("abbreviated", "wide")
+    table = {
+        "month": locale.months,
+        "weekday": locale.days,
+    }.get(kind, locale.day_periods)
+    hours = {"half of the day": _HALVES, "day period": _FIRST_HOURS}.get(kind)
+    widths = ("abbreviated", "wide", "narrow") if hours else ("abbreviated", "wide")
     forms = [table[use].get(width, {}) for use in ("format", "stand-alone") for width in widths]
-    if kind != "day period":
+    if not hours:
         yield from ((word, number) for form in forms for number, word in form.items())
         return
-    for period, hour in _FIRST_HOURS.items():
-        yield from ((form[name], hour) for form in forms for name in form if name.rstrip("12") == period)
+    for period, hour in hours.items():
+        yield from ((form[name], hour) for form in forms for name in form if _period(name) == period)
+
+
+def _period(name: str) -> str:
+    return name if name in _FIRST_HOURS else name.rstrip("12")

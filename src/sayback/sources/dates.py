@@ -42,8 +42,10 @@ _NAMED_DATES = [
 ]
 _WORD = re.compile(r"[^\0 ,|@()-]+")
 # "At", "o'clock", "year" and the eras.
-_FILLERS = "at um à às kl klo uhr uur hrs h ч г р น พศ คศ هـ هـش ap ah be ad pukul lúc ώρα"
+_FILLERS = "at um à às kl klo uhr uur hrs h ч г р น พศ คศ هـ هـش ah be ad pukul lúc ώρα"
 _NO_MEANING = frozenset(["", *_FILLERS.split()])
+# In lower case, this is the Finnish for "a.m.".
+_PERSIAN_ERA = "AP"
 # CST, IST and BST each name several zones, so they are left out.
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
 _ZONES |= {
@@ -110,7 +112,7 @@ def read_stamp(text: str, *, needs_clock: bool = False) -> Stamp | None:
     if not days or (needs_clock and not clock) or any(map(str.isdigit, rest)):
         return None
     hour, minute, second, fraction = (*(clock.groups("0") if clock else ()), *"0000")[:4]
-    words = [word for word in _WORD.findall(rest) if word.replace(".", "").casefold() not in _NO_MEANING]
+    words = [word for word in _WORD.findall(rest) if not _is_filler(word)]
     zones = [timedelta(hours=_ZONES[word]) for word in words if word in _ZONES]
     if offset:
         zones = [int(f"{offset[1]}1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))]
@@ -119,6 +121,10 @@ def read_stamp(text: str, *, needs_clock: bool = False) -> Stamp | None:
         micros = int(fraction[:6].ljust(6, "0"))
         return Stamp(days, time(hours, int(minute), int(second), micros, *map(timezone, zones[:1])), written)
     return None
+
+
+def _is_filler(word: str) -> bool:
+    return word == _PERSIAN_ERA or word.replace(".", "").casefold() in _NO_MEANING
 
 
 def _take(pattern: re.Pattern[str], text: str) -> tuple[re.Match[str] | None, str]:
@@ -159,9 +165,10 @@ def _hour_of_day(hour: int, words: list[str]) -> int:
     """The words may be a weekday, a part of the day, or the one and then the other."""
     if not words:
         return hour
-    first_hour = meaning_of("".join(words), "day period")
-    if first_hour is not None:
-        return hour if hour > 12 else (first_hour + (hour - first_hour) % 12) % 24
+    # One language's "p.m." is another's "afternoon", which ends sooner.
+    for kind in ("half of the day", "day period"):
+        if (first_hour := meaning_of("".join(words), kind)) is not None:
+            return hour if hour > 12 else (first_hour + (hour - first_hour) % 12) % 24
     if meaning_of(words[0], "weekday") is None:
         raise ValueError("unknown words")
     return _hour_of_day(hour, words[1:])
