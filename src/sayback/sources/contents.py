@@ -14,7 +14,7 @@ from sayback.errors import SaybackError
 from sayback.progress import SILENT, Progress
 from sayback.sources.archives import Archives, is_archive
 from sayback.sources.export import Export, Found, Reader, ReadOptions
-from sayback.sources.files import Allowance, File, PastLimit, Unreadable, files_at
+from sayback.sources.files import Allowance, File, PastLimit, Unreadable, WrongKind, files_at
 
 MAX_NESTING = 5
 
@@ -110,12 +110,16 @@ class _Search:
         return SaybackError(f"{path} is not an export that Sayback can read. It reads: {known}.")
 
     def _offer(self, files: list[File], reader: Reader) -> list[File]:
+        taken: set[int] = set()
         with self._noting_refusal():
-            if export := reader.recognise(files, self._options):
-                self.contents.exports.append(export)
-                taken = {id(file) for file in export.files}
-                return [file for file in files if id(file) not in taken]
-        return files
+            try:
+                if export := reader.recognise(files, self._options):
+                    self.contents.exports.append(export)
+                    taken = set(map(id, export.files))
+            except WrongKind as refusal:
+                taken = set(map(id, refusal.files))
+                raise
+        return [file for file in files if id(file) not in taken]
 
     def _inside(self, archive: File, depth: int, allowance: Allowance | None) -> None:
         if depth > MAX_NESTING:

@@ -68,6 +68,14 @@ class Unreadable(SaybackError):
     """A file's bytes cannot be had. A reader that can do without the file may carry on."""
 
 
+class WrongKind(SaybackError):
+    """These files are a known export that cannot be used, so no other reader may take them for its own."""
+
+    def __init__(self, message: str, files: "list[File]") -> None:
+        super().__init__(message)
+        self.files = files
+
+
 class PastLimit(SaybackError):
     """The input is beyond anything real, and the whole import stops."""
 

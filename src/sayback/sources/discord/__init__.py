@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sayback.errors import SaybackError
 from sayback.progress import SILENT, Progress
 from sayback.sources.chat import People
 from sayback.sources.discord.rooms import Room, survey
 from sayback.sources.export import Found, Owner, OwnerAmong, ReadOptions
-from sayback.sources.files import File
+from sayback.sources.files import File, WrongKind
 from sayback.sources.json_stream import glance
 
 ORDER = 25
@@ -52,7 +51,9 @@ def recognise(files: Sequence[File], options: ReadOptions) -> DiscordExport | No
     downloads = {log.path.with_name(f"{log.path.name}_Files") for log in logs}
     attached = [file for file in files if not downloads.isdisjoint(file.path.parents)]
     logs = [log for log in logs if downloads.isdisjoint(log.path.parents)]
-    return DiscordExport(logs, [*logs, *attached], options)
+    # Its tables would otherwise pass for anybody's, and repeat the logs without their authors.
+    package = filter(_is_in_data_package, files)
+    return DiscordExport(logs, [*logs, *attached, *package], options)
 
 
 def _is_log(file: File) -> bool:
@@ -61,20 +62,31 @@ def _is_log(file: File) -> bool:
 
 
 def _refuse_other_kinds(files: Sequence[File]) -> None:
-    for file in files:
-        if _IN_DATA_PACKAGE.fullmatch(str(file.path)) or _is_own_messages(file):
-            raise SaybackError(
-                f"{file.label} is from Discord's own data package, which holds your messages but not the "
-                "ones that they answer. Export the channels with DiscordChatExporter, in JSON format."
-            )
-        head = file.head_text(1024)
-        is_html = head.lstrip().startswith("<") and _HTML_EXPORT.search(file.head_text(2**15))
-        if is_html or _TEXT_EXPORT.match(head):
-            raise SaybackError(
-                f"{file.label} is DiscordChatExporter's {'HTML' if is_html else 'plain text'} format. "
-                "Export again with the format set to JSON (-f Json)."
-            )
+    refused = [(file, reason) for file in files if (reason := _wrong_kind(file))]
+    if refused:
+        first, reason = refused[0]
+        raise WrongKind(f"{first.label} {reason}", [file for file, _ in refused])
 
 
-def _is_own_messages(file: File) -> bool:
+def _wrong_kind(file: File) -> str | None:
+    if _is_in_data_package(file):
+        return (
+            "is from Discord's own data package, which holds your messages but not the ones that they "
+            "answer. Export the channels with DiscordChatExporter, in JSON format."
+        )
+    head = file.head_text(1024)
+    is_html = head.lstrip().startswith("<") and _HTML_EXPORT.search(file.head_text(2**15))
+    if is_html or _TEXT_EXPORT.match(head):
+        return (
+            f"is DiscordChatExporter's {'HTML' if is_html else 'plain text'} format. "
+            "Export again with the format set to JSON (-f Json)."
+        )
+    return None
+
+
+def _is_in_data_package(file: File) -> bool:
+    if _IN_DATA_PACKAGE.fullmatch(str(file.path)):
+        return True
+    if file.path.name == "messages.csv":
+        return file.head_text(64).startswith("ID,Timestamp,Contents,Attachments")
     return file.path.name == "messages.json" and {"item.ID", "item.Contents"} <= glance(file).keys()
