@@ -112,6 +112,20 @@ def test_what_only_resembles_a_notice_is_kept(read, text, more):
     assert read(thread([message(1, text, **more)], GROUP)).texts == [text]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "olek.z's poll has multiple updates.",
+        "Your poll has multiple updates.",
+        "A poll has been unsent.",
+        "You took a screenshot.",
+        "Disappearing messages were turned off.",
+    ],
+)
+def test_notices_that_do_not_start_with_their_senders_name(read, text):
+    assert read(thread([message(1, text)], GROUP)).skipped == {"other notice": 1}
+
+
 def test_a_business_may_speak_of_itself_by_name(read):
     text = "Green Seeds delivers on Fridays."
     assert read(thread([message(1, text, "Green Seeds")], ("Green Seeds", "Ines Melo"))).texts == [text]

@@ -18,6 +18,8 @@ OF_ANYONE = _any_of(
     r"shared a story\.|(?:mentioned|tagged) you in (?:their|a) story\.?",
     r"(?:set|cleared) (?:the nickname for .+|(?:your|(?:his|her|their|your) own) nickname(?: to .+)?)\.",
     rf"set the (?:quick reaction|emoji) to {EMOJI}\.?|changed the (?:chat )?theme to .{{1,40}}\.",
+    r"changed who can add people to (?:admins only|all members)\.",
+    r"(?:turned on|changed) disappearing messages\. Messages will disappear .+\.",
     # German
     rf"gefällt eine nachricht\.?|(?:hat|hast) mit {EMOJI} auf deine nachricht reagiert\.?",
     r"(?:hat|hast) (?:einen anhang gesendet|eine nachricht (?:zurückgerufen|mit .gefällt mir. markiert))\.",
@@ -51,6 +53,8 @@ OF_SENDER = _any_of(
     r"(?:started|missed) (?:an?|your) (?:audio|video|voice) (?:call|chat)(?: (?:from|with) .+)?\.?",
     r"(?:started|missed) (?:a|your) call(?: from .+)?\.|started sharing video\.|called you\.",
     r"sent (?:an?|\d+) (?:photo|video|link|sticker|GIF|voice message|location|file|attachment)s?\.",
+    r"sent (?:a story|a contact card|an event)\.|took a screenshot\.|recorded the screen\.",
+    r'changed the theme using AI to ".+|added .+ to the group\. \w+ can only see messages sent after .+\.',
     r"sent a GIF from \w+(?: \w+){0,2}\.|(?:unsent|deleted|pinned|unpinned) a message\.?",
     r"shared a (?:post|reel|product|location)\.|(?:replied|reacted) to (?:your|their|a) story\.?",
     r'created a poll: .+|(?:voted for|(?:changed|removed) \w+ vote|added ").+ (?:in|to) the poll.*',
@@ -66,10 +70,15 @@ OF_SENDER = _any_of(
 )
 OF_NOBODY = _any_of(
     r"You are now connected on Messenger\.?|Say hi to your new Facebook friend, .+\.",
-    r"You can now (?:message and call|call) each other and see .+\.",
+    r"You can now (?:message and call|call) each other(?: and see .+)?\.",
+    r"(?:Your|.{1,80}'s) poll has multiple updates\.|A poll has been unsent\.|A screenshot was taken\.",
+    r"Current screen was recorded\.|Disappearing messages were (?:turned on|turned off|changed)\..*",
+    r"Your other chat (?:with .+ was|has been) archived\.|Previous messages may be in your other chat\.",
+    r"Instagram upgraded the security of this chat\..*|This account can't receive your message because .+",
+    r"Someone added .+ to the group\. \w+ can only see messages sent after .+\.",
     r"(?:The )?(?:[Vv]ideo|[Aa]udio|[Vv]oice) (?:chat|call) ended\.?|The call ended\.",
     r"This (?:poll|message|content|attachment) (?:is no longer available|was unsent)\.?",
-    r"Messages and calls are secured with end-to-end encryption.*|Message unavailable",
+    r"(?:New m|M)essages and calls are secured with end-to-end encryption.*|Message unavailable",
     r"(?:Video chat|Audio call) started\.?|(?:.{1,60} )?เริ่มการโทรด้วยเสียง|การโทรด้วยเสียงสิ้นสุดลงแล้ว",
 )
 # How Meta speaks of the account's owner, or of someone whom it does not name.
