@@ -122,6 +122,17 @@ def test_what_only_looks_like_a_new_entry_stays_in_its_message(parse, line):
             for text in ("<social media rant>", "ok <not edited>", "This message was deleted by admin Cy?")
         ],
         ("Bo: null", None),
+        *[(f"Bo: {text}", text) for text in ("Null", "this message was deleted", "missed video call")],
+        ("Bo: Táto správa bola odstránená", None),
+        ("Bo: Αναπάντητη βιντεοκλήση", None),
+        ("Bo: live-sijainti jaettu", None),
+        ("Bo: <Uten vedlegg>", None),
+        ("Bo: Cy.vcf (fájl csatolva)", None),
+        (f"Bo: {LRM}Cy.vcf (ffeil wedi'i hatodi)", None),
+        ("Ana a changé le sujet en « Soupe : mai »", None),
+        ("Ana heeft het onderwerp gewijzigd naar 'Soep: mei'", None),
+        ("Ana 将主题更改为“汤: 五月”", None),
+        ("Ana added Work: Bo", None),
         ("Bo:", None),
         ("Bo: Missed video call", None),
         (f"Bo: {LRM}IMG-20230520-WA0001.jpg (liitetiedosto)\nlook", "look"),
@@ -164,6 +175,44 @@ def test_androids_own_words(parse, rest, kept):
 def test_an_iphones_own_words_in_any_language(parse, lead, body, kept):
     found = parse(f"{IOS_FIRST}{lead}[20.05.23, 10:01:00] Bo: {body}\r\n", Message | Skipped)
     assert [getattr(each, "text", None) for each in found] == ["Soup?", kept]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        'Cy 55" telly',
+        "Cy 6'2\" tall",
+        "Cy “the van",
+        "Cy „Dee“ Dole",
+        "Cy (added by Bo)",
+        "Cy added value",
+        "- Cy",
+    ],
+)
+def test_a_name_that_resembles_a_notice_is_a_person(parse, name):
+    text = "it's the big one" if "“the" in name else 'the 40" is sold'
+    _, reply = parse(f"{FIRST}20/05/2023, 10:01 - {name}: {text}")
+    assert (reply.name, reply.text) == (name, text)
+
+
+@pytest.mark.parametrize(
+    ("author", "text", "is_typed"),
+    [
+        ("Bo", "020 7946 0000", True),
+        ("Bo", "+1 (202) 555-0100 after six", True),
+        ("Ana", "+44 7700 900001 was the old one", True),
+        ("Bo", "https://soup.test/leek", True),
+        ("Bo", "👍", True),
+        ("Soup club", "+44 7700 900001 ist beigetreten", False),
+        ("Old name", "+44 7700 900001 left", False),
+        ("Ana", "+44 7700 900001 hat Ana hinzugefügt", False),
+        ("+44 7700 900001", "+44\xa07700\xa0900001 ist ein Kontakt", False),
+    ],
+)
+def test_on_an_iphone_what_was_pasted_may_bear_a_mark_too(parse, author, text, is_typed):
+    opening = f"[20.05.23, 09:00:00] Soup club: {LRM}Tervetuloa\n"
+    chat = f"{opening}{IOS_FIRST}[20.05.23, 10:01:00] {author}: {LRM}{text}"
+    assert texts(parse(chat)) == ["Soup?", text][: 1 + is_typed]
 
 
 def test_on_an_iphone_the_same_words_without_a_mark_were_typed(parse):

@@ -14,6 +14,7 @@ from sayback.sources.files import Advance, File
 
 MAX_AUTHOR = 100
 _LONGEST_TITLE = 80
+_LONGEST_NOTICE = 400
 
 _UNDATED = Stamp({}, time(tzinfo=UTC), "")
 _LEAD = r"(?P<lead>[\ufeff\u200e\u200f\u202a-\u202e ]{0,4})"
@@ -28,8 +29,13 @@ _WORDS = re.compile(r"[^#Y]*[^#Y ,./:-][^#Y]*")
 _LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|CRITICAL|FATAL)\b")
 # Most notices have no author, but one that quotes a group's name may hold a colon all the same.
 _NOTICE_VERB = re.compile(
-    r"\S (?:changed (?:the|this|their|to)|created (?:group|the)|pinned a|added|removed)\b"
+    r"^[^(]*\S (?:changed (?:the|this|their) |created (?:group|the) |pinned a |(?:added|removed) [A-Z~+])"
 )
+# A quotation that is still open at the colon. An inch mark or an apostrophe opens none.
+_OPEN_QUOTE = re.compile(r"""(?:[「„«]|(?:(?<= )["”»]|(?<![a-zß-ÿ])“)(?=\S))[^"“”»«」]*$""")
+_CLOSING_QUOTE = re.compile(r"""["“”»«」]""")
+_OPEN_SINGLE_QUOTE = re.compile(r"(?: \S+){3} ['‘‚][^'‘’]+$")
+_CLOSING_SINGLE_QUOTE = re.compile(r"['‘’](?!\w)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +105,7 @@ def entries(
         yield entry
 
 
+@lru_cache(maxsize=4_096)
 def name_of(written: str) -> str:
     """A name or phone number, spelled the same in every export."""
     return " ".join(unicodedata.normalize("NFC", without_marks(written)).replace("\u2011", "-").split())
@@ -119,8 +126,9 @@ def _entry(number: int, line: str, layout: Layout) -> Entry | None:
     if (stamp := read_stamp(found["stamp"], needs_clock=True)) is None:
         return None
     # The desktop app puts a dash in place of a notice's author.
-    named = None if line.startswith("- ", found.end()) else _AUTHOR.match(line, found.end())
-    author = _author(named["author"]) if named else None
+    is_dashed = layout.is_ios and line.startswith("- ", found.end())
+    named = None if is_dashed else _AUTHOR.match(line, found.end())
+    author = name_of(named["author"]) or None if named and not _is_in_notice(named) else None
     end = named.end() if named and author else found.end()
     entry = Entry(number, stamp, author, line[:end])
     entry.add(line[end:])
@@ -133,9 +141,14 @@ def _shape(stamp: str) -> str:
     return _WORDS.sub("a", numbers).replace(" ", "").replace(",", "")
 
 
-@lru_cache(maxsize=4_096)
-def _author(written: str) -> str | None:
-    name = name_of(written)
-    is_inside_quotes = sum(map(name.count, '"“”„«»「」')) % 2
-    is_sentence = name.count(" ") > 1 or "「" in name
-    return None if is_sentence and (is_inside_quotes or _NOTICE_VERB.search(name)) else name or None
+def _is_in_notice(named: re.Match[str]) -> bool:
+    """Whether the colon after what seems to be a name is part of a notice."""
+    name, line = name_of(named["author"]), named.string
+    if name.count(" ") < 2 and "「" not in name and "“" not in name:
+        return False
+    end = named.start() + _LONGEST_NOTICE
+    return bool(
+        _NOTICE_VERB.search(name)
+        or (_OPEN_QUOTE.search(name) and _CLOSING_QUOTE.search(line, named.end(), end))
+        or (_OPEN_SINGLE_QUOTE.search(name) and _CLOSING_SINGLE_QUOTE.search(line, named.end(), end))
+    )

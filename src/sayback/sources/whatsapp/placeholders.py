@@ -11,7 +11,7 @@ from importlib.resources import files
 
 from sayback.sources.dates import without_marks
 from sayback.sources.skipping import BOT, FORWARD, NO_TEXT
-from sayback.sources.whatsapp.lines import Entry, Layout
+from sayback.sources.whatsapp.lines import Entry, Layout, name_of
 
 # An iPhone puts this before all of its own words, in any language.
 _MARK = "\u200e"
@@ -23,7 +23,7 @@ _SHORT = 300
 _BRACKETED = re.compile(r"<(?P<words>[^<>\n]{2,280})>")
 _LAST_BRACKETS = re.compile(rf"(?P<mark>{_MARK}?)\u200f?{_BRACKETED.pattern}[\u200e\u200f]?$")
 _LAST_MARKED = re.compile(rf"(?<=\s)[{_MARK}\u200f](?P<words>[^{_MARK}\u200f\n]{{3,40}})$")
-_ATTACHED = re.compile(r"(?P<name>.{1,255}\.\w{2,5}) \((?P<words>[^()]{2,40})\)")
+_ATTACHED = re.compile(r"(?P<name>.{1,255}\.\w{2,5}) ?\((?P<words>[^()]{2,40})\)")
 _CAMERA_NAME = re.compile(r"(?:[A-Z]{3}-|-[A-Z]{3,7}-)(20[0-9]{2})-?([0-9]{2})-?([0-9]{2})-(?:WA)?[0-9]{2}")
 _DOCUMENT = re.compile(r"[^\n]{1,255}(?:\.\w{2,5}| • \d{1,5} \w{1,15})")
 _FILE_NAME = re.compile(r"[^\n/]{1,255}\.(?:pdf|docx?|xlsx?|pptx?|csv|txt|zip)")
@@ -34,6 +34,9 @@ _LOCATION = re.compile(
 _DESKTOP_FORWARD = re.compile(r"\[(?P<words>[^\[\]]{4,40})\] ")
 _DESKTOP_FILE = re.compile(r"<(?P<omitted>[^<>\n]{2,60})>|[^\n]{1,255}? \((?P<attached>[^()\n]{2,40})\)")
 _DESKTOP_CARD = re.compile(r"\w+: [^\n]+(?:\n {4}- [^\n]+){2,}|\w+: BEGIN:VCARD\n.*", re.DOTALL)
+# A pasted phone number, link or address can bring a mark with it.
+_PASTED = re.compile(r"[+(]{0,2}\d(?:[\s()./\u2011-]{0,3}\d){6,}|(?P<link>https?://|www\.|\S+@\S+\.\w)")
+_ABOUT_A_NUMBER = re.compile(r"\s(?:joined|left|added|removed|changed|created|requested|turned|was|pinned)\b")
 _POLL_OPTION = re.compile(r"[^\s:]{1,15} ?[:：].*[(（]\D{0,15}\d{1,5}\D{0,15}[)）]")
 _EVENT = re.compile(r"EVENT: .*\n(?:Event )?(?:Start time|Description|Cancelled)", re.IGNORECASE)
 
@@ -54,15 +57,24 @@ class Placeholders:
         self._is_ios = layout.is_ios
         self._is_desktop = layout.is_desktop
         self._has_marks = False
+        # An iPhone puts the chat's own name before most notices.
+        self._chat_name: str | None = None
+        self._typists: set[str | None] = set()
         self._bracketed: Counter[str] = Counter()
         self._attached = set(_wording()["attached"])
 
     def see(self, entry: Entry) -> None:
         self._has_marks |= self._is_ios and entry.body.startswith(_MARK)
+        if not entry.body.startswith(_MARKS):
+            self._typists.add(entry.author)
+        elif entry.number == 1 and not _PASTED.match(without_marks(entry.body)):
+            self._chat_name = entry.author
         line = _first_line(entry.body)
         if found := _BRACKETED.fullmatch(line):
             self._bracketed[found["words"]] += " " in found["words"] or not found["words"].isascii()
-        elif (found := _ATTACHED.fullmatch(line)) and _CAMERA_NAME.match(found["name"]):
+        elif (found := _ATTACHED.fullmatch(line)) and (
+            _CAMERA_NAME.match(found["name"]) or (entry.body.startswith(_MARK) and not self._is_ios)
+        ):
             self._attached.add(_key(found["words"]))
 
     def typed_in(self, entry: Entry) -> str | Placeholder:
@@ -76,7 +88,9 @@ class Placeholders:
         text = without_marks(body).strip()
         # Where WhatsApp marks its own words, the same words without a mark were typed.
         key = _key(text) if len(text) < _SHORT and (not self._has_marks or body.startswith(_MARKS)) else ""
-        if key in _wording()["deleted"] or _is_deleted_by_admin(key):
+        # Its sentences start with a capital, which a person who imitates one often leaves out.
+        sentence = "" if text[:1].islower() else key
+        if sentence in _wording()["deleted"] or _is_deleted_by_admin(sentence):
             return Placeholder.DELETED
         if _is_poll(text) or _LOCATION.fullmatch(text) or _EVENT.match(text):
             return Placeholder.POLL
@@ -84,10 +98,25 @@ class Placeholders:
             return Placeholder.MEDIA
         if (caption := self._caption(text)) is not None:
             return caption or Placeholder.MEDIA
-        if self._is_ios and body.startswith(_MARK) and not text.startswith("@"):
+        if self._is_ios and body.startswith(_MARK) and not self._is_pasted(entry, text):
             return Placeholder.MEDIA if entry.heading.startswith(_MARK) else Placeholder.NOTICE
-        is_notice = key in _wording()["notices"] or (self._is_ios and is_encryption_notice(entry))
-        return Placeholder.NOTICE if is_notice else text
+        if key in _wording()["live_location"]:
+            return Placeholder.POLL
+        is_notice = sentence in _wording()["notices"] or (key and text == "null")
+        return Placeholder.NOTICE if is_notice or (self._is_ios and is_encryption_notice(entry)) else text
+
+    def _is_pasted(self, entry: Entry, text: str) -> bool:
+        """Whether the mark came with the text. A notice about a stranger starts with their number too."""
+        if entry.heading.startswith(_MARK):
+            return False
+        if text.startswith("@") or not any(map(str.isalpha, text)):
+            return True
+        found = _PASTED.match(text)
+        if not found or found["link"]:
+            return bool(found)
+        is_about_author = f" {entry.author} " in f" {name_of(text)} "
+        could_be_chat = entry.author == self._chat_name or _ABOUT_A_NUMBER.match(text, found.end())
+        return not is_about_author and (entry.author in self._typists or not could_be_chat)
 
     def _on_desktop(self, body: str) -> str | Placeholder | None:
         if (found := _DESKTOP_FORWARD.match(body)) and _has(found["words"], "forwarded"):
@@ -181,7 +210,7 @@ def _is_deleted_by_admin(key: str) -> bool:
 
 def _is_stock(words: str, kind: str) -> bool:
     """A person's joke in angle brackets starts in lower case, and few of WhatsApp's own do."""
-    if kind == "media" and _key(words) in _wording()["omitted"]:
+    if kind == "media" and _key(words) in _wording()["omitted"] | _wording()["no_media"]:
         return True
     return (not words[0].islower() or ":" in words or " omitted" in words) and _has(words, kind)
 
@@ -191,7 +220,7 @@ def _first_line(body: str) -> str:
 
 
 def _key(words: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", words).casefold().split()).rstrip(".。।۔")
+    return " ".join(unicodedata.normalize("NFC", words).casefold().replace("’", "'").split()).rstrip(".。।۔")
 
 
 def _has(words: str, kind: str) -> bool:
