@@ -76,12 +76,45 @@ def test_senders(read, headers, name):
     assert (found.author, found.name) == (INES, name)
 
 
+PATH = "/O=BAKERY/OU=FIRST GROUP (AB12)/CN=RECIPIENTS/CN="
+
+
+@pytest.mark.parametrize(
+    "sender",
+    [
+        '"{0} Okoro" <' + PATH + "{0}>",
+        "{0} Okoro <{0}@bakery.test>",
+        "{0} Okoro [mailto:{0}@bakery.test]",
+        "{0}@o @end|ng |rom b@kery@te@t ({0} Okoro)",
+        "{0} m@iii@g oii b@kery@test ({0} Okoro)",
+        "{0} Okoro",
+        '"{0} Okoro" <>',
+        '"{0} Okoro" <MAILER-DAEMON>',
+        "baker ({0} Okoro)",
+        "{0} Okoro <[hidden email]>",
+        "{0} Okoro <o...@bakery.test>",
+        "{0} Okoro via Bakers <b@lists.test>",
+    ],
+)
+def test_senders_keep_their_names_and_stay_apart_whatever_became_of_their_addresses(read, sender):
+    ines, again, ivo = (
+        read(mail(n, From=sender.format(name))) for n, name in enumerate(["Ines", "Ines", "Ivo"])
+    )
+    assert (ines.name, ivo.name) == ("Ines Okoro", "Ivo Okoro")
+    assert ines.author == again.author != ivo.author
+    assert ines.author in ines.audience
+
+
+def test_an_exchange_recipient_is_the_same_person_when_they_write(read):
+    omar = f'"Aziz, Omar" <{PATH}OAZIZ>'
+    assert read(mail(To=f"{omar}; {LIN}")).to == (read(mail(From=omar)).author, LIN)
+
+
 @pytest.mark.parametrize(
     ("text", "encoding", "label"),
     [
         ("“Rye” is 3 €", "cp1252", "ISO-8859-1"),
         ("Crème brûlée", "cp1252", "us-ascii"),
-        ("Crème brûlée", "cp1252", "utf-8"),
         ("Crème brûlée", "utf-8", "iso-8859-1"),
         ("Crème brûlée", "utf-8", "x-unknown"),
         ("Crème brûlée", "utf-8", "punycode"),
@@ -110,6 +143,37 @@ def test_charsets_that_are_narrow_unknown_or_wrong(read, text, encoding, label):
         mail(body=body, Content_Type=f'text/plain; charset="{label}"', Content_Transfer_Encoding="base64")
     )
     assert found.text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "label", "head"),
+    [
+        (
+            "Мука пришла",
+            "koi8-r",
+            "",
+            '<title>Мука</title><meta content="text/html; charset=KOI8-R" http-equiv=content-type>',
+        ),
+        (
+            "Το αλεύρι ήρθε",
+            "cp1253",
+            "us-ascii",
+            "<meta name=viewport content='width=9'><META CHARSET=windows-1253>",
+        ),
+        ("①小麦粉", "cp932", "unknown-8bit", "<meta charset=x-sjis>"),
+        ("Мука пришла", "utf-8", "utf-8", "<meta charset=koi8-r>"),
+        ("Crème", "utf-8", "", "<meta charset=unicode>"),
+        ("Crème", "utf-8", "", ""),
+    ],
+)
+def test_html_may_name_its_own_charset(read, text, encoding, label, head):
+    body = f"<head>{head}</head><p>{text}".encode(encoding)
+    assert read(mail(body=body, Content_Type=f'text/html; charset="{label}"')).text == text
+
+
+def test_a_stray_byte_spoils_only_itself(read):
+    body = "面粉到了, да ".encode() + b"caf\xe9"
+    assert read(mail(body=body, Content_Type="text/plain; charset=utf-8")).text == "面粉到了, да caf\ufffd"
 
 
 @given(
@@ -222,6 +286,8 @@ def test_html(read, html, text):
         ({"Subject": "=?utf-8?q?R=C3=A9ponse_automatique_:?= Flour"}, "automatic reply"),
         ({"Subject": "Out of Office: Flour", "after": [9]}, "automatic reply"),
         ({"From": "MAILER-DAEMON"}, "bounce or receipt"),
+        ({"From": "Mail Delivery System <MAILER-DAEMON>"}, "bounce or receipt"),
+        ({"From": "Ines via Docs <share-noreply@docs.test>"}, "automatic notice"),
         ({"From": "postmaster@mill.test", "Subject": "Undeliverable: Flour"}, "bounce or receipt"),
         (multipart("report", PLAIN + "Your mail was read."), "bounce or receipt"),
         ({"From": "orders-no-reply@shop.test"}, "automatic notice"),

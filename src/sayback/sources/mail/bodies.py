@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
 
-from sayback.sources.mail.charsets import decode
+from sayback.sources.mail.charsets import decode, is_known
 from sayback.sources.mail.headers import Headers, from_base64
-from sayback.sources.mail.markup import text_of_html
+from sayback.sources.mail.markup import declared_charset, text_of_html
 
 MAX_DEPTH = 20
 MAX_PARTS = 1_000
@@ -70,7 +70,8 @@ class Part:
             case _:
                 content = content.lstrip(b"\r\n")
         label = self.headers.parameter("content-type", "charset")
-        return decode(content, label)
+        is_own_label = self.type == "text/html" and not is_known(label)
+        return decode(content, declared_charset(content) if is_own_label else label)
 
 
 @dataclass(frozen=True, slots=True)

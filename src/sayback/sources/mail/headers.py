@@ -23,12 +23,16 @@ _ID = re.compile(r"<([^<>]+)>")
 _HIDDEN = re.compile(
     r"(?:^|(?<=[<, ]))([^\s<>(),\"@]{1,64}) (?:at|en|em|@) ([\w-]+(?:\.[\w-]+)+)(?=>|,| \(|$)"
 )
-_ARCHIVE_SENDER = re.compile(r"([^\s<>(),\"]+@[^\s<>(),\"]+) \((.*)\)")
+# Some archives garble the address beyond repair, as in "j@ne @end|ng |rom un|@edu (Jane)".
+_ARCHIVE_SENDER = re.compile(r"([^\s<>(),\"]+(?:@[^\s<>(),\"]+| \S*@\S* \S+ [^\s<>(),\"]+)) \((.*)\)")
 _QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.){0,400}+"|\([^()]{0,400}+\)')
 # Outlook separates them with semicolons.
 _MAILBOX = re.compile(rf"(?:{_QUOTED_OR_COMMENT.pattern}|[^,;])++")
 _ADDRESS = re.compile(r"(?<![^\s:<>()'])[^\s:<>()@]{1,200}@[^\s:<>()@]{1,255}")
-_NAMED_SENDER = re.compile(r"([^<>]*)<([^\s<>]+@[^\s<>]+)>")
+_NAMED_SENDER = re.compile(r"([^<>]*)(?:<|\[(?i:mailto|smtp):)([^\s<>]+@[^\s<>]+)[>\]]")
+# Inside an organisation, Exchange writes a path in its directory in place of an address.
+_DIRECTORY_PATH = re.compile(r"/o=[^<>\"]{1,400}/cn=[^<>\"]{1,400}", re.IGNORECASE)
+_WITHOUT_ADDRESS = re.compile(r"(?P<name>[^<>]*)<(?P<rest>[^<>]*)>|(?P<login>\S+|\[.*\]) \((?P<comment>.*)\)")
 
 
 class Address(NamedTuple):
@@ -87,7 +91,7 @@ class Headers:
             return _address(found[2], found[1])
         if found := _NAMED_SENDER.fullmatch(value):
             return _address(found[1], found[2])
-        return next(iter(_addresses(value)), None)
+        return next(iter(_addresses(value)), None) or _without_address(value)
 
     def addresses(self, *names: str) -> list[str]:
         values = (self._unfolded(value) for name in names for value in self._values.get(name, ()))
@@ -146,9 +150,18 @@ def _addresses(value: str) -> list[Address]:
     found = []
     for piece in _MAILBOX.findall(value):
         bare = _QUOTED_OR_COMMENT.sub(" ", piece)
-        if addresses := _ADDRESS.findall(bare.rpartition("<")[2]):
-            found.append(_address(piece.rpartition("<")[0], addresses[0]))
+        if addresses := _ADDRESS.findall(bare.rpartition("<")[2]) or _DIRECTORY_PATH.findall(piece):
+            found.append(_address(piece.rpartition("<")[0], addresses[0].strip()))
     return found
+
+
+def _without_address(value: str) -> Address | None:
+    """A name, alone or with a login or whatever else stands where the address was."""
+    if found := _WITHOUT_ADDRESS.fullmatch(value):
+        sender = _address(found["name"] or found["comment"] or "", found["rest"] or found["login"] or "")
+    else:
+        sender = _address(value, "")
+    return sender if any(sender) else None
 
 
 def _address(name: str, address: str) -> Address:

@@ -6,6 +6,11 @@ from enum import Enum, auto
 
 from lxml import etree
 
+_HEAD = 2**14
+_DECLARED_CHARSET = (
+    "concat(//meta/@charset, substring-after(//meta[not(//meta/@charset)]"
+    "[contains(translate(@http-equiv, 'TYPE', 'type'), 'type')]/@content, '='))"
+)
 _UNSEEN = {"head", "script", "style", "title", "template", "xml"}
 _PARAGRAPHS = {"p", "blockquote", "ul", "ol", "table", "pre", "hr", "h1", "h2", "h3", "h4", "h5", "h6"}
 _LINES = {"div", "li", "tr", "dt", "dd", "section", "article", "header", "footer", "address", "center"}
@@ -13,9 +18,11 @@ _HIDDEN = re.compile(r"display:\s*none|mso-hide:\s*all", re.IGNORECASE)
 # Gmail also leaves real text in a div of class gmail_quote, so that counts only on a blockquote.
 _SIGNATURE = re.compile(
     r"\b(?:gmail_signature|moz-signature|(?:x_)*Signature|ms-outlook-mobile-signature|composer_signature"
-    r"|protonmail_signature_block)\b"
+    r"|protonmail_signature_block|ymail_android_signature)\b"
 )
-_QUOTATION = re.compile(r"\b(?:yahoo_quoted|protonmail_quote|zmail_extra|OLK_SRC_BODY_SECTION)\b")
+_QUOTATION = re.compile(
+    r"\b(?:yahoo_quoted|protonmail_quote|zmail_extra|OLK_SRC_BODY_SECTION|ntes-mailmaster-quote)\b"
+)
 _HISTORY = re.compile(r"\b(?:x_)*(?:divRplyFwdMsg|mail-editor-reference-message-container)\b")
 _INDENT_ONLY = re.compile(r"border:\s*none", re.IGNORECASE)
 _SPACES = re.compile(r"[ \t\r\n\f]+")
@@ -41,6 +48,14 @@ def text_of_html(html: str) -> str:
     parser = etree.HTMLParser(target=writer, encoding="utf-8", huge_tree=True, no_network=True)  # type: ignore[arg-type]
     parser.feed(html.encode("utf-8", "replace"))
     return str(parser.close())
+
+
+def declared_charset(html: bytes) -> str:
+    """What its meta tag names."""
+    root = etree.fromstring(html[:_HEAD] + b"<p>", etree.HTMLParser(encoding="iso-8859-1", no_network=True))
+    label = "" if root is None else str(root.xpath(_DECLARED_CHARSET))
+    # A tag that could be read byte by byte is not in UTF-16, whatever it says.
+    return "" if label.lower().startswith(("utf-16", "unicode")) else label
 
 
 class _Writer:

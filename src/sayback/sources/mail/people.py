@@ -10,7 +10,10 @@ from sayback.sources.export import Owner
 from sayback.sources.mail.headers import Address, Headers
 
 _LIST_ADDRESS = re.compile(r"mailto:([^\s<>?]{1,64}@[^\s<>?]{1,255})")
-_VIA_LIST = re.compile(r"['\"]? via .*")
+_VIA_LIST = re.compile(r"['\"]? \(?via .*")
+# An address that many people share, as an archive has cut it short or taken it out.
+_MASKED = re.compile(r"\.\.\.|…|\*\*|^x+@x+\b|^[^@/]*$")
+_MAIL_SYSTEM = re.compile(r"\b(?:mail|mailer|daemon|delivery|postmaster)\b", re.IGNORECASE)
 # Sent also holds the odd mail by somebody else, filed there with its thread.
 _SHARE_OF_SENT = 0.1
 _CORRESPONDENTS = 3
@@ -41,7 +44,7 @@ class People:
 
     @property
     def author(self) -> str | None:
-        return self.sender.address if self.sender else None
+        return (self.sender.address or None) if self.sender else None
 
     @property
     def readers(self) -> tuple[str, ...]:
@@ -88,9 +91,21 @@ class Ownership:
 def _writer(headers: Headers, lists: list[str]) -> Address | None:
     """To pass checks on the sender's domain, a list may put its own address there: "Mara via Crew"."""
     sender = headers.sender() or headers.sender("sender")
-    if sender is None or sender.address not in lists:
-        return sender
-    for name in ("x-original-from", "x-original-sender", "x-mailfrom", "reply-to"):
-        if (original := headers.sender(name)) and original.address not in lists:
-            return Address(original.address, original.name or _VIA_LIST.sub("", sender.name))
+    if sender is None:
+        return None
+    name = _VIA_LIST.sub("", sender.name)
+    is_relayed = name != sender.name
+    if is_relayed or sender.address in lists:
+        shared = [sender.address, *lists, *headers.addresses("to")]
+        for header in ("x-original-from", "x-original-sender", "x-mailfrom", "reply-to"):
+            original = headers.sender(header)
+            if original and "@" in original.address and original.address not in shared:
+                return Address(original.address, original.name or name)
+    # A converter of Outlook's files puts MAILER-DAEMON for any sender whose address it lacks.
+    if name and (is_relayed or _MASKED.search(sender.address)) and not _is_mail_system(sender):
+        return Address(f"{name.lower()} <{sender.address}>" if sender.address else name.lower(), name)
     return sender
+
+
+def _is_mail_system(sender: Address) -> bool:
+    return sender.address in ("", "mailer-daemon") and _MAIL_SYSTEM.search(sender.name) is not None

@@ -24,6 +24,8 @@ _DISCUSSION = {"x-beenthere", "x-mailman-version", "mailing-list", "x-mailing-li
 
 def automatic_kind(headers: Headers, sender: str, subject: str) -> str | None:
     """The reason to give for skipping it, if a program sent it."""
+    # Someone who is known by name has the address that they share after it.
+    address = sender.rpartition("<")[2]
     names, submitted = headers.names, headers.word("auto-submitted")
     precedence = headers.word("precedence") or headers.word("x-precedence")
     is_reply = "in-reply-to" in names or "references" in names
@@ -42,7 +44,7 @@ def automatic_kind(headers: Headers, sender: str, subject: str) -> str | None:
         or (is_reply and _OUT_OF_OFFICE.match(subject))
     ):
         return "automatic reply"
-    if submitted not in ("", "no") or headers.raw("return-path") == "<>" or _NO_REPLY.match(sender):
+    if submitted not in ("", "no") or headers.raw("return-path") == "<>" or _NO_REPLY.match(address):
         return "automatic notice"
     if headers.word("content-type") == "multipart/digest" or _DIGEST.fullmatch(subject):
         return "mailing list digest"
