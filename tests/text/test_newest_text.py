@@ -56,6 +56,10 @@ HEADER_BLOCKS = [
     "От: Ines Okoro\nОтправлено: 8 мая 2023 г. 10:01\nКому: Omar\nТема: Flour",
     "发件人： Ines Okoro\n发送时间： 2023年5月8日 10:01\n收件人： Omar\n主题： Flour",
     "差出人: Ines Okoro\n送信日時: 2023年5月8日 10:01\n宛先: Omar\n件名: Flour",
+    "From: Ines Okoro\nSent: \u200eMonday\u200e, \u200eMay\u200e 8, 2023 10\u200e:\u200e01 AM\nTo: Omar",
+    "Von: Ines Okoro\nGesendet: Montag, 8. Mai 2023 10:01\nAn: Omar",
+    f"---- 回复的原邮件 ----\n| 发件人 | {WHO} |\n| 日期 | 2023-05-08 10:01 |\n| 抄送至 | |",
+    f"---- Mensaje respondido ----\n| De | {WHO} |\n| Fecha | 08/05/2023 10:01 |\n| Asunto | Flour |",
     # Welsh, which no list names.
     f"Oddi wrth: {WHO}\nAnfonwyd: 8 Mai 2023 10:01\nAt: Omar\nPwnc: Flour",
 ]
@@ -76,6 +80,16 @@ ENDINGS = [
     "Sent with Proton Mail secure email.",
     "Get Outlook for iOS\n<https://outlook.test/ios>",
     "Envoyé de mon iPhone",
+    "Yahoo Mail: Search, Organize, Conquer",
+    "Yahoo Mail : Recherchez, organisez, maîtrisez<https://yahoo.test/a?b=c>",
+    "Yahoo Mail: busca, organiza y conquista",
+    "Sent from my Bell Samsung device over Canada’s largest network.",
+    "Sent from my Metro By T-Mobile 4G LTE Android Device",
+    "Sent via the Samsung Galaxy S22 5G, an AT&T 5G smartphone",
+    "Sent from my Sony Xperia™ smartphone",
+    "发自网易邮箱大师",
+    "Отправлено из мобильной Почты Mail.ru",
+    "CAUTION: External email. Do not open attachments unless you trust the sender.",
     "Enviado desde mi iPhone",
     "Inviato da iPhone",
     "Verstuurd vanaf mijn iPad",
@@ -116,6 +130,20 @@ REAL_TEXT = [
     "Prices:\n| rye | 3 |\n| oats | 2 |",
     "The order is off.\nSent by phone",
     "Do two things.\nGet the phone",
+    "Yahoo Mail: it is down again, so ring me",
+    "The footer says Sent from my iPhone",
+    'Please remove "Sent from my iPhone"',
+    "My train:\n| From | Leeds |\n| To | York |\n| Date | 8 May 2023 10:15 |",
+    "From: the mill\nSent: 8 May 2023\nTo: the bakery\nThat is all the label says.",
+    "--- Prices ---\nRye: 3\nOats: 2",
+    "This email came from outside the company. Do not click the links in it.",
+    "Warning: the oven is hot. Do not open it.",
+    "Caution: I think this email is from an external sender.",
+    "Note: the external mail server is down until noon.",
+    "Note: the delivery is outside the back door.",
+    "External email is blocked today.",
+    "Everyone sees this:\n\nCAUTION: This email originated from outside of the organization.",
+    "To turn the tip off, see https://aka.ms/LearnAboutSenderIdentification today.",
     "The original message was clearer.\nForwarded mail never is.",
     "You asked how to leave.\n\nTo unsubscribe, send an email to the list's owner.",
     "Hello,\n\nThis email is confidential, so please keep it to yourself until I have told all the staff.",
@@ -173,10 +201,55 @@ def test_other_shapes_of_history(history):
         " Sent from my iPhone",
         f" {ATTRIBUTIONS[0]}\n{QUOTED}",
         f"------ Original message------From: Ines\n{OLDER}",
+        f"Von meinem/meiner Galaxy gesendet\n-------- Ursprüngliche Nachricht --------Von: {WHO} {OLDER}",
+        f"Envoyé depuis mon appareil Galaxy-------- Message d'origine --------De : {WHO} {OLDER}",
+        f"\n  Le lun., mai 8, 2023 à 10:01, {WHO} a écrit:   {OLDER}",
+        f"\n  Am Mo., Mai 8, 2023 at 10:01 schrieb {WHO}:   {OLDER}",
     ],
 )
 def test_history_may_start_on_the_senders_last_line(glue):
     assert newest(SAID + glue) == SAID
+
+
+@pytest.mark.parametrize("said", ["It came", "It came 👍 ", "It came at 9", "Did it come?"])
+@pytest.mark.parametrize("glue", ["Sent from my Galaxy", f"{ATTRIBUTIONS[0]}\n{QUOTED}"])
+def test_the_senders_last_words_need_no_full_stop(said, glue):
+    assert newest(said + glue) == said.strip()
+
+
+TIP = "https://aka.ms/LearnAboutSenderIdentification"
+BANNERS = [
+    f"[Some people who received this message don't often get email from omar@mill.test. Learn why at {TIP} ]",
+    f"[你通常不会收到来自 omar@mill.test 的电子邮件。请访问 {TIP}，以了解这一点为什么很重要]",
+    f"U ontvangt niet vaak e-mail van omar@mill.test. Meer informatie over waarom dit belangrijk is<{TIP}>",
+    "You don't often get email from omar@mill.test. Learn why this is important",
+    "Caution: This is an external email. Please take care when clicking links or opening attachments. "
+    "When in doubt, report the message using the 'Report this email' button",
+    "EXTERNAL EMAIL: Do not click links or open attachments unless you know the content is safe",
+    "*** WARNING: This message comes from an external sender. ***",
+    "This email originated outside River Mill. Do not click links unless you recognise the sender.",
+    "ACHTUNG: Diese E-Mail stammt von einem externen Absender. Bitte keine Links oder Anhänge öffnen.",
+    "ATTENTION : Ce courriel provient de l'extérieur. Ne cliquez sur aucun lien ni pièce jointe.",
+    "PRECAUCIÓN: Este correo procede de fuera de la organización.",
+    "The flour came\nZjQcmQRYFpfptBannerStart\nBe wary\nZjQcmQRYFpfptBannerEnd",
+    "[EXTERNAL]",
+    "External Email\n________________________________",
+    "Classification: Internal",
+]
+
+
+@pytest.mark.parametrize("banner", BANNERS)
+def test_a_servers_banner_goes_however_it_is_wrapped(banner):
+    wrapped = [textwrap.fill(banner, width, break_long_words=False) for width in range(66, 80)]
+    for each in [banner] if "\n" in banner else [banner, *wrapped]:
+        assert newest(f"{each}\n\n{SAID}\n\n{ATTRIBUTIONS[0]}\n{QUOTED}") == SAID, each
+    assert newest(f"{banner}\nHi Ines,\n{SAID}") == f"Hi Ines,\n{SAID}"
+    assert newest(f"{BANNERS[0]}\n\n{banner}\n\n{SAID}") == SAID
+
+
+@pytest.mark.parametrize("text", REAL_TEXT)
+def test_what_follows_a_banner_stays(text):
+    assert newest(f"{BANNERS[7]}\n\n{text}") == text
 
 
 @pytest.mark.parametrize("block", HEADER_BLOCKS)

@@ -2,8 +2,9 @@
 
 import re
 
+from sayback.text.mail.banners import without_banners
 from sayback.text.mail.history import has_history, header_lines, own_passages
-from sayback.text.mail.phrases import ADDRESS, LONGEST_LINE
+from sayback.text.mail.phrases import ADDRESS, LONGEST_LINE, pattern
 from sayback.text.mail.signatures import has_footer, without_ending
 
 __all__ = ["is_whole_mail", "newest_text", "without_own_headers"]
@@ -24,7 +25,12 @@ _PLACEHOLDER = re.compile(
 # Wrapping can leave an address's closing bracket where a quotation's mark would be.
 _CLOSING_BRACKET = re.compile(r"> ?(?:(?:a |ha )?\w{4,12} ?)?: *")
 # Some phones and webmail lose the line breaks around these.
-_RUN_ON = re.compile(r"(.{0,2000}> wrote:) +(\S.*)|(.{0,2000}?)(-{4,9} ?Original [Mm]essage ?-{4,9})(.*)")
+_RUN_ON = (
+    r"(.{0,2000}?\d[:.]\d\d.{0,200}"
+    r"(?:[>)] ?(?:a |het volgende )?%wrote% ?|%wrote% [^<>]{1,80}<[^<>]{3,200}>):)"
+    r" +(\S.*)|(.{0,2000}> wrote:) +(\S.*)|(.{0,20000}?)((?<!-)-{4,20} ?%separators% ?-{4,20})(.*)"
+)
+_MAY_RUN_ON = re.compile(r"----|@.{0,200}[>)].{0,30}: +\S|> wrote: ")
 # Most chat has none of this, and is spared the closer look.
 _HINT = re.compile(
     r"[:：]\s*\n\s*>|\d[:.h]\d\d|\n\W{0,3}\w[\w ]{0,15}[:：]|--|\n(?:Sent|Get|Von|Env|Inv|Ver)"
@@ -33,9 +39,9 @@ _GAP = re.compile(r"\n{3,}")
 
 
 def newest_text(body: str, *, sender: str = "") -> str:
-    """Without quoted or forwarded mail, signatures and footers. `sender` is the name that signs it."""
+    """Without older mail, banners, signatures and footers. `sender` is the name that signs it."""
     said: list[str] = []
-    for passage in own_passages(_lines(body)):
+    for passage in map(without_banners, own_passages(_lines(body))):
         if any(map(str.strip, passage)) and (lines := without_ending(passage, sender, is_first=not said)):
             said.append("\n".join(line.rstrip() for line in lines))
     return _GAP.sub("\n\n", "\n\n".join(said)).strip()
@@ -61,10 +67,10 @@ def _lines(body: str) -> list[str]:
     text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
     lines: list[str] = []
     for line in _PLACEHOLDER.sub("", text).splitlines():
-        may_run_on = ("wrote: " in line or "essage" in line) and not line.lstrip().startswith(">")
+        may_run_on = _MAY_RUN_ON.search(line) and not line.lstrip().startswith(">")
         if lines and _CLOSING_BRACKET.fullmatch(line) and _ends_in_open_address(lines[-1]):
             lines[-1] += line
-        elif may_run_on and (pieces := _RUN_ON.fullmatch(line)):
+        elif may_run_on and (pieces := pattern(_RUN_ON).fullmatch(line)):
             lines += filter(None, pieces.groups())
         else:
             lines.append(line)

@@ -27,15 +27,23 @@ _DATE = (
 )
 _WROTE = r"(?<!\w)%wrote%(?!\w)|%wrote_unspaced%"
 _OPENING = r"[\W_]*+(?:%on%(?!\w)|\d|\w{2,12}\.?,? \d)"
-_GLUED = r"(?<=[.!?)])\s*(?=(?-i:On|Am|Le|El|Em|Op|Il) [^.!?]{0,14}\d)"
+_GLUED = (
+    r"(?<=[.!?)])\s*(?=(?-i:On|Am|Le|El|Em|Op|Il) [^.!?]{0,14}\d)"
+    r"|(?<=[^\s>*_=-])\s*(?=(?-i:On) (?:\w{3,9}, )?(?:%months%\w{0,6} \d|\d\d? %months%|\d\d?/\d))"
+)
 # "Mara Voss wrote:" and "Quoting Mara Voss:", but not "As the landlord wrote:".
 _NAME = r"(?!(?:I|He|She|We|They|You|As|It|The) )(?-i:[^\Wa-z])\S*(?: (?-i:[^\sa-z]\S*|de|van|von|der|la))*"
 _BARE_ATTRIBUTION = rf"[\W_]*(?:{_NAME} (?:a )?%wrote%|(?:quoting|zitat von|citando) .*) ?:"
 _ADDRESS_WROTE = rf"{_NAME} ?<.{{3,200}}> (?:a )?%wrote% ?:"
 _OWN_REPORT = r"\b(?-i:I|we|you|he|she|they) (?:wrote|said)|\b(?:wrote|said) (?:to|that|this|the|about)\b"
 _SEPARATOR = r"[-_=*—]{2}[-_=*—\s]*+%separators%\s*[-_=*—]{2}.*|%separators% ?[:：]"
-_LABEL = r"[\s*]*+(?:(?P<from>%from%)|(?P<date>%date%)|(?P<to>%to%)|(?P<subject>%subject%))[\s*?]{0,3}[:：]"
-_ANY_LABEL = re.compile(r"[\s*]*+\w[\w -]{0,24}[\s*]{0,3}[:：]")
+_TITLE = re.compile(r"-{2,} ?\w[\w '’]{1,40} ?-{2,}")
+# NetEase sets the headers out as a table.
+_LABEL = (
+    r"[\s*|]*+(?:(?P<from>%from%)|(?P<sent>%sent%)|(?P<date>%date%)|(?P<to>%to%)|(?P<subject>%subject%))"
+    r"[\s*?]{0,3}[:：|]"
+)
+_ANY_LABEL = re.compile(r"[\s*|]*+\w[\w -]{0,24}[\s*]{0,3}[:：|]")
 _NAMED_ADDRESS = re.compile(r"\w\W{0,3}(?:<|\[mailto:)[^<>]{1,200}@")
 _SCRUBBED = re.compile(r"-+ next part -+|An? [\w -]{1,60} was scrubbed\.\.\.|-----BEGIN PGP SIGNATURE-----")
 
@@ -99,7 +107,8 @@ def header_lines(lines: Sequence[str], start: int) -> int:
     has_address = bool(ADDRESS.search(values.get("from", "")))
     if "from" in values and pattern(_LABEL).match(first):
         # An itinerary has From, To and Date too, and a memo From, To and Subject.
-        is_header = has_address + ("date" in values) + ("subject" in values) >= 2
+        signs = has_address + ("date" in values or "sent" in values) + ("subject" in values)
+        is_header = signs >= 2 or _is_moment(values.get("sent", ""))
     else:  # In a language that is not listed, its shape gives it away.
         is_header = (
             len(labelled) >= 4
@@ -137,11 +146,14 @@ def _quotation_follows(lines: Sequence[str], quoted: Sequence[bool], start: int)
 def _heading(lines: Sequence[str], quoted: Sequence[bool], at: int) -> range | None:
     """ "--- Original Message ---", a block of headers, or the one above the other."""
     line = lines[at].strip()
-    if len(line) > LONGEST_LINE or not (":" in line or "：" in line or RULE.match(line)):
+    if len(line) > LONGEST_LINE or not (":" in line or "：" in line or line[:1] == "|" or RULE.match(line)):
         return None
-    if pattern(_SEPARATOR).fullmatch(line):
+    is_known = pattern(_SEPARATOR).fullmatch(line)
+    if is_known or _TITLE.fullmatch(line):
         below = next((n for n in range(at + 1, min(at + 4, len(lines))) if lines[n].strip()), at)
         count = 0 if quoted[below] else header_lines(lines, below)
+        if not is_known and not count:
+            return None
         count = count or bool(not quoted[below] and pattern(_LABEL).match(lines[below][:LONGEST_LINE]))
         return range(at, below + count if count else at + 1)
     count = header_lines(lines, at)

@@ -14,7 +14,8 @@ _NOTICE_LINES = 80
 _NOTICE_WORDS = 15
 
 _PHONE_FOOTER = (
-    r"[\W_]*+(?:(?P<sent>%sent_from%)[ -]?)?%devices%(?:[ ,™®-]*(?:%devices%|%device_words%)){0,10}"
+    r"[\W_]*+(?:(?P<sent>%sent_from%)[ -]?(?:(?<=my )(?:(?-i:[A-Z])\S{1,15} ){1,3}?)?)?"
+    r"%devices%(?:[ ,™®©-]*(?:%devices%|%device_words%)){0,10}"
     r"[ ™®-]*(?P<after>%sent_after%)?[\W_]*?(?:(?:so |please |kindly )*%excuses%.{0,60})?"
 )
 _LINK = re.compile(r"\s*[<(]?https?://\S+")
@@ -23,7 +24,11 @@ _LIST_NAME = re.compile(
 )
 _CONTACT = re.compile(r"https?://|www\.|\d(?:[ ()./-]{0,3}\d){6}|\b(?:tel|phone|fax|mobile)\b", re.IGNORECASE)
 _POSTSCRIPT = re.compile(r"\W*p\.? ?p?\.? ?s\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?]) +")
+# Where a footer may start within a line. Samsung's follows the last word without even a space.
+_FOOTER_START = (
+    r"(?<=[.!?])\s+|(?<=[。！？])"
+    r"|(?:(?<=[^\s\"'“‘„«(\[*_/-])|(?<=[^\w:\"'“‘„«] )|(?<=  ))(?-i:(?=[A-ZА-Я发]))(?=%sent_from%|%slogans%)"
+)
 _ITEM = re.compile(r"\s*(?:[-*•]|\d\d?[.)])\s")
 _WORD = re.compile(r"[^\W\d_]+")
 _TITLES = {"dr", "prof", "mr", "ms", "mrs", "ir", "ing", "phd", "ph", "msc", "jr"}
@@ -119,14 +124,20 @@ def _without_phone_footer(lines: Sequence[str]) -> list[str]:
     if not kept or _is_phone_footer(kept[-size]):
         return _trimmed(kept[:-size])
     # People start typing right in front of it.
-    *said, last = _SENTENCE_END.split(kept[-1])
-    return [*kept[:-1], kept[-1].removesuffix(last).rstrip()] if said and _is_phone_footer(last) else kept
+    last = kept[-1]
+    starts = (
+        found.end() for found in pattern(_FOOTER_START).finditer(last, max(len(last) - LONGEST_LINE, 0))
+    )
+    start = next((at for at in starts if _is_phone_footer(last[at:])), None)
+    return [*kept[:-1], last[:start].rstrip()]
 
 
 def _is_phone_footer(line: str) -> bool:
-    if len(line) > LONGEST_LINE or line.rstrip().endswith("?"):
+    text = _LINK.sub("", line[: 4 * LONGEST_LINE]).strip()
+    if len(text) > LONGEST_LINE or text.endswith("?"):
         return False
-    text = _LINK.sub("", line).strip()
+    if pattern(r"[\W_]*+%slogans%[\W_]*").fullmatch(text):
+        return True
     found = pattern(_PHONE_FOOTER).fullmatch(text)
     if not found or not (found["sent"] or found["after"]):
         return False
