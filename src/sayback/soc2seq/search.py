@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 import numpy as np
-import onnxruntime
 
 from sayback.arrays import Floats, Ints
 from sayback.errors import SaybackError
 from sayback.soc2seq.lexicon import END, UNKNOWN, Lexicon
 from sayback.soc2seq.trie import Trie
+from sayback.text.runtime import onnxruntime
 
 MAX_BEAM = 1_000
 MAX_GENERATED_TOKENS = 100

@@ -1,17 +1,16 @@
 """The pretrained sentence encoder, run on ONNX Runtime."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from sayback.arrays import Floats, unit
 from sayback.progress import SILENT, Progress
+from sayback.text.runtime import onnxruntime, thread_count
 
 DIMENSIONS = 384
 MAX_TOKENS = 64
@@ -45,7 +44,7 @@ class Encoder:
         if len(texts) == 1:
             return self._encode(texts[0])[None]
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
-        with ThreadPoolExecutor(os.cpu_count()) as pool, progress.step("Encoding", len(texts)) as advance:
+        with ThreadPoolExecutor(thread_count()) as pool, progress.step("Encoding", len(texts)) as advance:
             for start in range(0, len(texts), 256):
                 chunk = texts[start : start + 256]
                 vectors[start : start + 256] = list(pool.map(self._encode, chunk))

@@ -1,14 +1,13 @@
 """The pretrained language model, run on ONNX Runtime."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from sayback.arrays import Floats
+from sayback.text.runtime import onnxruntime, thread_count
 
 _MOST_THREADS = 4
 # How the tokenizer writes a space.
@@ -21,10 +20,7 @@ class LanguageModel:
     def __init__(self, graph: Path, tokenizer: Path) -> None:
         onnxruntime.disable_telemetry_events()  # It may be loaded before any encoder.
         options = onnxruntime.SessionOptions()
-        asked = os.environ.get("OMP_NUM_THREADS", "")
-        options.intra_op_num_threads = min(
-            int(asked) if asked.isdecimal() else os.cpu_count() or 1, _MOST_THREADS
-        )
+        options.intra_op_num_threads = min(thread_count(), _MOST_THREADS)
         # Threads that spin between words would take the processor from the keys in between.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

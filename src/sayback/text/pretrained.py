@@ -1,6 +1,7 @@
 """Finds pretrained models, downloading each once. With the files at hand, it touches no network."""
 
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -148,7 +149,8 @@ def _on_disk(model: HubModel, file: str) -> Path | None:
 def _hub_cache() -> Path:
     """Where huggingface_hub keeps its files. Importing it to ask would slow every start."""
     home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
-    return Path(os.environ.get("HF_HUB_CACHE") or Path(home) / "hub").expanduser()
+    cache = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or Path(home) / "hub"
+    return Path(os.path.expandvars(Path(cache).expanduser()))
 
 
 def _download(model: HubModel, file: str) -> Path:
@@ -156,11 +158,20 @@ def _download(model: HubModel, file: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        return Path(hf_hub_download(model.repository, file, revision=model.revision))
+        # The models are public. A stored token would name the user to the hub, and fail once it has expired.
+        return Path(hf_hub_download(model.repository, file, revision=model.revision, token=False))
     except Exception as error:  # The hub's client, its HTTP library and the disk share no base class.
         raise SaybackError(
-            f"Could not download {model.repository} ({type(error).__name__}). If this machine is offline, "
+            f"Could not download {model.repository}: {_first_cause(error)}. To do without the network, "
             f"run `hf download {model.repository} {' '.join(model.megabytes)} --revision {model.revision} "
-            f"--local-dir models/{model.name}` on another, copy `models` here and set SAYBACK_MODELS to it. "
-            f"A copy of that machine's Hugging Face cache in {_hub_cache()} works too."
+            f"--local-dir models/{model.name}` on another machine, copy `models` here and set SAYBACK_MODELS "
+            f"to it. A copy of that machine's Hugging Face cache in {_hub_cache()} works too."
         ) from error
+
+
+def _first_cause(error: BaseException) -> str:
+    """The hub's client wraps each failure in general advice. A proxy's address may hold a password."""
+    while error.__cause__:
+        error = error.__cause__
+    said = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    return re.sub(r"(?<=://)[^/\s]*@", "", said)
