@@ -3,13 +3,14 @@
 Import the fixtures into a conftest: `from postgres import postgres, postgres_url`. Scripts use `Server`.
 """
 
+import copy
 import os
 import secrets
 import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,11 @@ def find_binaries():
     return Path(found).parent if found else None
 
 
+def _free_port():
+    with closing(socket.create_server(("127.0.0.1", 0))) as probe:
+        return probe.getsockname()[1]
+
+
 class Server:
     """`with Server() as server`. Only one that is `durable` keeps its promises through a power cut."""
 
@@ -34,8 +40,7 @@ class Server:
         self._root = Path(tempfile.mkdtemp(prefix="sayback-postgres-"))
         self.folder = self._root / "data"
         self.password = secrets.token_hex(8)
-        with closing(socket.create_server(("127.0.0.1", 0))) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = _free_port()
         (self._root / "password").write_text(self.password, encoding="utf-8")
         if self._account:
             for path in self._root, self._root / "password":
@@ -55,6 +60,9 @@ class Server:
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -c unix_socket_directories= -c shared_buffers=32MB"
+        options += (
+            " -c max_prepared_transactions=1 -c hot_standby_feedback=on -c wal_receiver_status_interval=1"
+        )
         self._run("pg_ctl", "start", "-w", "-l", "log", "-o", options + ("" if self._durable else " -F"))
 
     def stop(self, mode="fast"):
@@ -64,6 +72,19 @@ class Server:
     def restart(self, mode="fast"):
         self.stop(mode)
         self.start()
+
+    @contextmanager
+    def standby(self, slot):
+        """A running copy that follows this server through a replication slot."""
+        standby = copy.copy(self)
+        standby.folder, standby.port = self._root / slot, _free_port()
+        standby._run("pg_basebackup", "-d", self.url(), "-R", "-N", "-c", "fast", "--create-slot", "-S", slot)
+        try:
+            standby.start()
+            yield standby
+        finally:
+            if (standby.folder / "postmaster.pid").exists():
+                standby.stop("immediate")
 
     def url(self, database="postgres"):
         return f"postgresql://{USER}:{self.password}@127.0.0.1:{self.port}/{database}"

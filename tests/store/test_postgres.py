@@ -1,9 +1,12 @@
 import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 
 import pytest
-from postgres import execute
+from postgres import Server, execute
+from servers import eventually
+from sqlalchemy import text
 from store.samples import ids, message, postgres_only
 
 from sayback import Sayback
@@ -130,13 +133,15 @@ def test_a_held_lock_is_reported_and_blocks_no_reader(store, location):
         assert impatient.counts().messages == 0
 
 
+def is_on_disk(server, url, words):
+    execute(url, "CHECKPOINT")
+    ((number,),) = execute(url, "SELECT oid FROM pg_database WHERE datname = current_database()")
+    return any(words in file.read_bytes() for file in (server.folder / "base" / str(number)).iterdir())
+
+
 @postgres_only
 def test_erased_text_leaves_the_databases_files(store, location, postgres):
-    def on_disk(text):
-        execute(location, "CHECKPOINT")
-        ((number,),) = execute(location, "SELECT oid FROM pg_database WHERE datname = current_database()")
-        return any(text in file.read_bytes() for file in (postgres.folder / "base" / str(number)).iterdir())
-
+    on_disk = partial(is_on_disk, postgres, location)
     export = [
         message(str(n), f"{who}-words", author=who, name=f"{who}-name")
         for n, who in enumerate(["eve", "bob"] * 9)
@@ -150,4 +155,46 @@ def test_erased_text_leaves_the_databases_files(store, location, postgres):
     pinned.close()
     assert on_disk(b"eve-words")
     store.purge()
-    assert [on_disk(text) for text in (b"eve-words", b"eve-name", b"bob-words")] == [False, False, True]
+    assert [on_disk(words) for words in (b"eve-words", b"eve-name", b"bob-words")] == [False, False, True]
+
+
+def erase_eve(store):
+    store.add([message("a", "eve-words", author="eve"), message("b", "bob-words", author="bob")])
+    store.forget(Erasure(user="eve"))
+
+
+def assert_purge_waits_for(holder, store, url):
+    with Store(url, timeout=0.2) as impatient, pytest.raises(SaybackError, match=holder):
+        impatient.purge()
+    assert store.last_purge() < store.last_erasure()
+
+
+def test_a_purge_is_not_done_until_a_standby_lets_the_rows_go(postgres):
+    with (
+        Server() as primary,
+        Store(url := primary.create_database()) as store,
+        primary.standby("spare") as spare,
+    ):
+        eventually(lambda: execute(url, "SELECT 1 FROM pg_replication_slots WHERE xmin IS NOT NULL"))
+        spare.stop()
+        erase_eve(store)
+        assert_purge_waits_for("replication slot spare", store, url)
+        spare.start()
+        store.purge()
+        assert [is_on_disk(primary, url, words) for words in (b"eve-words", b"bob-words")] == [False, True]
+
+
+@pytest.mark.parametrize("is_foreseen", [True, False])
+def test_a_purge_is_not_done_while_anything_else_holds_the_rows(postgres_url, monkeypatch, is_foreseen):
+    if not is_foreseen:
+        monkeypatch.setattr("sayback.store.postgres._HOLDERS", text("SELECT NULL"))
+    with Store(postgres_url) as store:
+        execute(postgres_url, "BEGIN; SELECT pg_current_xact_id(); PREPARE TRANSACTION 'slow'")
+        try:
+            erase_eve(store)
+            assert_purge_waits_for(
+                "a prepared transaction" if is_foreseen else "keeps the old text", store, postgres_url
+            )
+        finally:
+            execute(postgres_url, "ROLLBACK PREPARED 'slow'")
+        store.purge()

@@ -32,11 +32,21 @@ _CAUSES = {
     "42501": "refused permission. Sayback's user must be able to create tables, and own them.",
     "42P07": "already has another program's tables. Give Sayback a database of its own.",
 }
-# A row is kept for any transaction that began before it was deleted, and for any snapshot as old.
-_OLDER_TRANSACTIONS = text(
-    "SELECT count(*) FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND ("
-    "age(backend_xid) >= age(CAST(:now AS xid)) "
-    "OR datname = current_database() AND age(backend_xmin) >= age(CAST(:now AS xid)))"
+# A row is kept for any transaction that began before it was deleted, and for any snapshot as old. A standby
+# reports its own snapshots, and its slot goes on holding the last of them while it is down.
+_HOLDERS = text(
+    "WITH holders (name, oldest) AS ("
+    "SELECT 'a process that is still reading it', backend_xmin FROM pg_stat_activity "
+    "WHERE pid <> pg_backend_pid() AND datname = current_database() "
+    "UNION ALL SELECT 'a process that is still writing', backend_xid FROM pg_stat_activity "
+    "UNION ALL SELECT 'a standby that has not caught up', backend_xmin FROM pg_stat_replication "
+    "UNION ALL SELECT 'the replication slot ' || slot_name, xmin FROM pg_replication_slots "
+    "UNION ALL SELECT 'a prepared transaction', transaction FROM pg_prepared_xacts"
+    ") SELECT name FROM holders WHERE age(oldest) >= age(CAST(:now AS xid)) LIMIT 1"
+)
+# A rewrite notes the oldest transaction for which it kept rows, whatever its reason was.
+_KEPT_OLD_ROWS = text(
+    "SELECT age(relfrozenxid) >= age(CAST(:now AS xid)) FROM pg_class WHERE oid = CAST(:table AS regclass)"
 )
 
 
@@ -69,11 +79,13 @@ class Postgres(Database):
         """Rewrite the tables that hold text. The server's own write-ahead log is beyond reach."""
         with self.connect_once() as connection:
             now = {"now": connection.scalar(text("SELECT CAST(CAST(pg_current_xact_id() AS xid) AS text)"))}
-            if not self._keep_trying(lambda: not connection.scalar(_OLDER_TRANSACTIONS, now)):
-                raise self._still_read()
+            self._keep_trying(lambda: not connection.scalar(_HOLDERS, now))
+            if holder := connection.scalar(_HOLDERS, now):
+                raise self._still_held(holder)
             # Everyone queues behind a rewrite that waits for its table, so wait in short spells.
             connection.exec_driver_sql("SET lock_timeout = 100")
-            waiting = [messages.name, records.name, copies.name, sources.name]
+            tables = [messages.name, records.name, copies.name, sources.name]
+            waiting = tables.copy()
 
             def rewrite() -> bool:
                 waiting[:] = [table for table in waiting if not _rewrite(connection, table)]
@@ -81,6 +93,8 @@ class Postgres(Database):
 
             if not self._keep_trying(rewrite):
                 raise self._still_read()
+            if any(connection.scalar(_KEPT_OLD_ROWS, now | {"table": table}) for table in tables):
+                raise self._still_held("a standby or the setting vacuum_defer_cleanup_age")
 
     @contextmanager
     def training_lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
@@ -103,6 +117,12 @@ class Postgres(Database):
             yield
         finally:
             connection.invalidate()  # Closes it, even if the server has since been restarted.
+
+    def _still_held(self, holder: str) -> StoreError:
+        return StoreError(
+            f"The erasure is in force, but {self.label} keeps the old text in its files for {holder}. "
+            "Run `sayback upkeep` when that has caught up or is gone."
+        )
 
     def _prepare(self, connection: Connection) -> None:
         with connection.begin():
