@@ -14,6 +14,7 @@ from chats import SAMPLE
 from typer.main import get_command
 
 from sayback.apps.cli import app
+from sayback.apps.server.access import MAX_UPLOAD
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
@@ -21,14 +22,18 @@ DEPLOY = ROOT / "deploy"
 needs_helm = pytest.mark.skipif(not shutil.which("helm"), reason="needs helm")
 
 
-def containers(*options):
+def pods(*options):
     required = ["--set", "image.repository=example.invalid/sayback,secret.name=sayback"]
     command = ["helm", "template", "chat", DEPLOY / "helm" / "sayback", *required, *options]
     found = {}
     for each in yaml.safe_load_all(subprocess.check_output(command, encoding="utf-8")):
         if pod := each["spec"].get("jobTemplate", each)["spec"].get("template"):
-            [found[pod["metadata"]["labels"]["app.kubernetes.io/component"]]] = pod["spec"]["containers"]
+            found[pod["metadata"]["labels"]["app.kubernetes.io/component"]] = pod["spec"]
     return found
+
+
+def containers(*options):
+    return {name: only for name, pod in pods(*options).items() for [only] in [pod["containers"]]}
 
 
 def assert_understood(arguments, variables):
@@ -64,6 +69,29 @@ def test_either_the_servers_or_a_cron_job_finish_erasures(has_upkeep):
     found = containers("--set", f"upkeep.enabled={has_upkeep}".lower())
     assert ("upkeep" in found) == has_upkeep
     assert {"name": "SAYBACK_RETRAIN", "value": str(not has_upkeep).lower()} in found["server"]["env"]
+
+
+@needs_helm
+def test_the_server_takes_either_kind_of_address_and_has_room_for_any_upload():
+    server = pods()["server"]
+    assert "--host=::" in server["containers"][0]["args"]
+    [scratch] = [volume["emptyDir"]["sizeLimit"] for volume in server["volumes"] if volume["name"] == "tmp"]
+    assert int(scratch.removesuffix("Gi")) * 2**30 > MAX_UPLOAD
+
+
+@needs_helm
+def test_only_on_request_does_root_make_the_home_for_each_pod_that_mounts_it(tmp_path):
+    assert not any("initContainers" in pod for pod in pods().values())
+    user = os.getuid() or 10_001
+    ids = f"pods.securityContext.runAsUser={user},pods.securityContext.runAsGroup={os.getgid()}"
+    found = pods("--set", f"storage.createHomeAsRoot=true,slack.enabled=true,{ids}")
+    assert [name for name, pod in found.items() if "initContainers" not in pod] == ["migration"]
+    *command, home = found["server"]["initContainers"][0]["command"]
+    assert f"SAYBACK_HOME={home} " in (ROOT / "Dockerfile").read_text("utf-8")
+    for _ in range(2):
+        subprocess.run([*command, tmp_path / "home"], check=True)
+    made = (tmp_path / "home").stat()
+    assert (made.st_uid, made.st_mode & 0o777) == (user, 0o700)
 
 
 @needs_helm

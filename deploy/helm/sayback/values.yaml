@@ -25,7 +25,11 @@ storage:
   className: ""
   # ReadWriteOnce works only if all pods run on one node.
   accessMode: ReadWriteMany
+  # An upload is kept here while it is imported, so one that does not fit is refused.
   size: 10Gi
+  # Most drivers ignore fsGroup for ReadWriteMany. If the volume's root belongs to root, this has an init
+  # container make the home for the pods' user. It runs as root, which needs the baseline Pod Security level.
+  createHomeAsRoot: false
 
 server:
   # Used when autoscaling is off.
@@ -128,5 +132,6 @@ pods:
     runAsGroup: 10001
     fsGroup: 10001
     fsGroupChangePolicy: OnRootMismatch
-  # The size of /tmp, which holds uploads while they are imported.
-  scratchSize: 4Gi
+  # The most that /tmp may hold. None of it is reserved, but a pod that passes it is evicted. A compressed
+  # tar, or an archive inside another, is unpacked there, so keep this above the size of those.
+  scratchSize: 20Gi

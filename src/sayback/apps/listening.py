@@ -6,9 +6,12 @@ from sayback import SaybackError
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """`::` means every address, of IPv4 too, and works on a machine that has no IPv6."""
+    if host == "::" and not socket.has_dualstack_ipv6():
+        host = "0.0.0.0"
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        bound = socket.create_server((host, port), family=family)
+        bound = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
     except OSError as error:
         cause = str(error.strerror).partition(" (while")[0]
         raise SaybackError(

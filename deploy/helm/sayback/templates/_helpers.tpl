@@ -54,6 +54,32 @@ imagePullSecrets:
   {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end }}
+{{- if and $.Values.storage.createHomeAsRoot (ne (last .) "migration") }}
+{{- $need := "storage.createHomeAsRoot needs runAsUser and runAsGroup in pods.securityContext." }}
+initContainers:
+  - name: create-home
+    {{- include "sayback.image" $ | nindent 4 }}
+    command:
+      - install
+      - --directory
+      - --mode=700
+      - --owner={{ required $need $pods.securityContext.runAsUser | int }}
+      - --group={{ required $need $pods.securityContext.runAsGroup | int }}
+      - /data/home
+    securityContext:
+      runAsNonRoot: false
+      runAsUser: 0
+      allowPrivilegeEscalation: false
+      readOnlyRootFilesystem: true
+      capabilities:
+        drop: [ALL]
+        add: [CHOWN, DAC_OVERRIDE, FOWNER]
+    resources:
+      requests: {cpu: 10m, memory: 16Mi}
+      limits: {memory: 64Mi}
+    volumeMounts:
+      - {name: data, mountPath: /data}
+{{- end }}
 volumes:
   - name: tmp
     emptyDir:
@@ -68,18 +94,23 @@ volumes:
     {{- end }}
 {{- end }}
 
+{{/* Takes $ alone. */}}
+{{- define "sayback.image" -}}
+{{- $image := .Values.image -}}
+{{- $repository := required "Set image.repository to where you pushed the image that the Dockerfile builds." $image.repository -}}
+{{- if $image.digest -}}
+image: {{ printf "%s@%s" $repository $image.digest | quote }}
+{{- else -}}
+image: {{ printf "%s:%s" $repository ($image.tag | default .Chart.AppVersion) | quote }}
+{{- end }}
+imagePullPolicy: {{ $image.pullPolicy }}
+{{- end }}
+
 {{/* Ends inside `env`, so that the caller can add to it. */}}
 {{- define "sayback.container" -}}
 {{- $ := first . -}}
-{{- $image := $.Values.image -}}
-{{- $repository := required "Set image.repository to where you pushed the image that the Dockerfile builds." $image.repository -}}
 name: sayback
-{{- if $image.digest }}
-image: {{ printf "%s@%s" $repository $image.digest | quote }}
-{{- else }}
-image: {{ printf "%s:%s" $repository ($image.tag | default $.Chart.AppVersion) | quote }}
-{{- end }}
-imagePullPolicy: {{ $image.pullPolicy }}
+{{ include "sayback.image" $ }}
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true

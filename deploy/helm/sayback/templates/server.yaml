@@ -46,7 +46,8 @@ spec:
               value: {{ not .Values.upkeep.enabled | quote }}
           args:
             - serve
-            - --host=0.0.0.0
+            # Both IPv6 and IPv4, as probes go to whichever address the pod has first.
+            - "--host=::"
             - --port=8000
             - --workers={{ .Values.server.workers }}
           ports:

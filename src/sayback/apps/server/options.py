@@ -64,5 +64,5 @@ class ServerOptions:
     @property
     def url(self) -> str:
         """Where a browser on this machine finds the server. Not every browser opens a wildcard address."""
-        host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        host = "127.0.0.1" if self.host in ("", "0.0.0.0", "::") else self.host
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
