@@ -83,6 +83,14 @@ def test_later_exports_merge_and_different_chats_do_not(
     assert library.import_(*paths, zone="asia/tokyo").changes.added == 0
 
 
+def test_a_message_deleted_between_two_exports_goes_and_stays_gone(library, save):
+    older = save(WITH_BO, chat(*TURNS[:3]))
+    newer = save(WITH_BO, chat(TURNS[0], "Bo: This message was deleted", TURNS[2]))
+    for path in (older, newer, older):
+        library.import_(path)
+    assert [message.text for message in library.messages()] == ["number 0", "number 2"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_chat_exported_again_in_other_zones_is_stored_once(library, save, seed):
     rng = random.Random(seed)

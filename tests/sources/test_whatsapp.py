@@ -339,3 +339,29 @@ def test_any_chat_reads_back_with_distinct_ids(tmp_path_factory, layout, turns):
     messages = [each for each in read(path, zone=UTC) if isinstance(each, Message)]
     assert [(each.time, each.name, each.text) for each in messages] == said
     assert len({each.id for each in messages}) == len(said)
+
+
+CHAT = "20/05/2023, 10:00 - Ana: Soup?\n20/05/2023, 10:01 - Bo: leek\n20/05/2023, 10:01 - Ana: fine\n{}\n"
+AT_FIVE, END = "20/05/2023, 10:02 - Bo: at five", "\n20/05/2023, 10:09 - Ana: ok"
+DELETED = "20/05/2023, 10:02 - Bo: This message was deleted"
+AT_SIX = "20/05/2023, 10:02 - Bo: at six <This message was edited>"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "gone"),
+    [
+        (AT_FIVE, DELETED, ["at five"]),
+        (AT_FIVE, AT_SIX + END, ["at five"]),
+        (AT_FIVE + END, END, []),
+        (AT_FIVE + END, DELETED.replace("Bo", "Ana") + END, []),
+        (f"{AT_FIVE}\n{AT_FIVE} sharp", DELETED, []),
+        (f"{AT_FIVE}\n{AT_SIX}", AT_SIX, []),
+        (AT_SIX.replace("six", "seven") + END, AT_SIX, []),
+    ],
+    ids=["deleted", "edited", "only missing", "another's", "one of two", "known edit", "older export"],
+)
+def test_a_newer_export_removes_what_it_shows_to_be_deleted_or_edited(parse, first, second, gone):
+    stored = {each.key: each.text for each in parse(CHAT.format(first))}
+    later = parse(CHAT.format(second), stored_keys=lambda prefix: iter(stored))
+    assert later[0].key in stored
+    assert [stored[each.key] for each in later if each.deleted] == gone

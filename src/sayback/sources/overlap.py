@@ -59,6 +59,18 @@ def without_copy_number(name: str) -> str:
     return name
 
 
+def _minute(written: datetime | None) -> str:
+    return f"{written:%Y%m%d%H%M}".zfill(_MINUTE_DIGITS) if written else _NO_TIME
+
+
+class Change(NamedTuple):
+    """A message that an export marks as deleted, or as edited to what `said` stands for."""
+
+    written: datetime
+    author: str
+    said: str | None = None
+
+
 class Fingerprints:
     """Fingerprints a conversation's messages in order. The same text twice in a minute stays twice."""
 
@@ -68,8 +80,7 @@ class Fingerprints:
 
     def add(self, written: datetime | None, author: str | None, text: str) -> Fingerprint:
         """`written` is the time on the clock, so that ids do not depend on the zone that it is read in."""
-        minute = f"{written:%Y%m%d%H%M}".zfill(_MINUTE_DIGITS) if written else _NO_TIME
-        said = f"{minute}-{digest(' '.join(text.split()), size=6)}"
+        said = f"{_minute(written)}-{digest(' '.join(text.split()), size=6)}"
         if said in self.prints:
             self._repeats[said] += 1
             said = f"{said}.{self._repeats[said]}"
@@ -86,6 +97,8 @@ class Conversations:
         self._align = align
         # For the messages that were last placed.
         self._aligned: dict[str, str] = {}
+        self._earlier: Prints = {}
+        self._placed: Prints = {}
         self._prefix = prefix
         self._known: dict[str, Prints] = defaultdict(dict)
         ours = re.compile(rf"{re.escape(prefix)}(?:[0-9a-f]{{8}}-){{2}}[0-9a-f]{{16}}")
@@ -111,8 +124,28 @@ class Conversations:
             start = f"{self._prefix}{title}-{digest(*sorted(set(prints.values())))}"
             ids = (f"{start}-{digest(min(prints, default=''), str(n), size=8)}" for n in count())
             channel = next(id_ for id_ in ids if id_ not in self._known)
-        self._known[channel] = ours | self._known[channel]
+        self._earlier, self._placed = self._known[channel], ours
+        self._known[channel] = ours | self._earlier
         return channel
+
+    def replaced(self, changes: Iterable[Change]) -> list[str]:
+        """The ids of the known messages that those just placed have deleted or edited.
+
+        An export may lack a message for other reasons, so all that someone said in a minute and that is now
+        missing must be accounted for.
+        """
+        changed = Counter(
+            (_minute(each.written), digest(each.author)) for each in changes if each.said not in self._earlier
+        )
+        reach = max([*self._placed, *(minute for minute, _ in changed)], default="")
+        is_older = reach[:_MINUTE_DIGITS] < max(self._earlier, default="")[:_MINUTE_DIGITS]
+        if is_older or self._aligned:
+            return []
+        missing: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for said in sorted(self._earlier.keys() - self._placed.keys()):
+            author = self._earlier[said]
+            missing[said[:_MINUTE_DIGITS], author].append(Fingerprint(said, author).id)
+        return [id_ for key, ids in missing.items() if len(ids) <= changed[key] for id_ in ids]
 
     def id_of(self, channel: str, fingerprint: Fingerprint) -> str:
         """Of a message just placed. It keeps its id when its author has been renamed since."""

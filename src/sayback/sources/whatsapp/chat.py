@@ -11,7 +11,7 @@ from sayback.message import MAX_TEXT, Message
 from sayback.sources.dates import DateSurvey, in_zone
 from sayback.sources.export import DateOrder, Found, OwnerAmong, ReadOptions, Skipped
 from sayback.sources.files import Advance, File
-from sayback.sources.overlap import Conversations, Fingerprints
+from sayback.sources.overlap import Change, Conversations, Fingerprints
 from sayback.sources.skipping import FORWARD, NO_TEXT, TOO_LONG
 from sayback.sources.whatsapp.clocks import Clocks
 from sayback.sources.whatsapp.lines import MAX_AUTHOR, Entry, Layout, entries, name_of
@@ -19,6 +19,7 @@ from sayback.sources.whatsapp.placeholders import (
     Placeholder,
     Placeholders,
     day_of_attachment,
+    edit_mark,
     is_encryption_notice,
 )
 from sayback.sources.whatsapp.titles import name_key, title_of
@@ -45,6 +46,7 @@ class Chat:
         self._title = title_of(file)
         # Those who sent anything, even if it was only a photo.
         self._people: set[str] = set()
+        self._changes: list[Change] = []
         # For a contact saved as "Work: Bo", whose every message seems to start with "Bo: ".
         self._rest_of_name: dict[str, str] = {}
 
@@ -88,6 +90,8 @@ class Chat:
                     time=latest,
                     to=_ids((members if is_pair else members & mentioned) - {entry.author}),
                 )
+        for id_ in conversations.replaced(self._changes):
+            yield Message(id=id_, channel=channel, text="", deleted=True)
         if latest:
             yield Channel(
                 channel=channel,
@@ -128,8 +132,10 @@ class Chat:
         for entry, written, text in self._read(order, advance):
             if entry.author and (isinstance(text, str) or text.reason in (NO_TEXT, FORWARD)):
                 self._people.add(entry.author)
-            if isinstance(text, str):
-                fingerprints.add(written, entry.author, text)
+            said = fingerprints.add(written, entry.author, text).said if isinstance(text, str) else None
+            is_deleted = isinstance(text, Skipped) and text.reason == Placeholder.DELETED.value
+            if written and entry.author and (is_deleted or (said and edit_mark(entry.body))):
+                self._changes.append(Change(written, entry.author, said))
         return conversations.place(fingerprints.prints, title=self._title and name_key(self._title))
 
     def _read(

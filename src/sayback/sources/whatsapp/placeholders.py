@@ -134,12 +134,11 @@ class Placeholders:
     def _without_endings(self, entry: Entry) -> str:
         """Takes off "<This message was edited>", and what an iPhone puts after a caption."""
         body = entry.body
-        found = _LAST_BRACKETS.search(body, max(0, len(body) - _SHORT)) if ">" in body[-2:] else None
-        if found and _is_stock(found["words"], "edited") and ":" not in found["words"]:
-            body = body[: found.start()].rstrip()
-            found = _LAST_BRACKETS.search(body, max(0, len(body) - _SHORT))
+        if edited := edit_mark(body):
+            body = body[: edited.start()].rstrip()
         if not self._is_ios:
             return body
+        found = _last_brackets(body)
         if not (found and (found["mark"] or _has(found["words"], "media"))):
             found = _LAST_MARKED.search(body, max(0, len(body) - _SHORT))
             if not (
@@ -164,6 +163,15 @@ class Placeholders:
             )
             return (caption if is_name else rest).strip()
         return None
+
+
+def edit_mark(body: str) -> re.Match[str] | None:
+    found = _last_brackets(body)
+    return found if found and _is_stock(found["words"], "edited") and ":" not in found["words"] else None
+
+
+def _last_brackets(body: str) -> re.Match[str] | None:
+    return _LAST_BRACKETS.search(body, max(0, len(body) - _SHORT)) if ">" in body[-2:] else None
 
 
 def is_encryption_notice(entry: Entry) -> bool:
