@@ -3,8 +3,10 @@ import io
 import lzma
 import random
 import tarfile
+import tempfile
 
 import pytest
+from mails import mail, mbox
 from sources.exports import read, zipped
 
 from sayback.errors import SaybackError
@@ -156,3 +158,13 @@ def test_hidden_folders_are_left_out_except_a_maildirs(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).touch()
     assert [str(file.path) for file in files_at(tmp_path)] == [".Sent/cur/1"]
+
+
+def test_what_is_being_read_has_no_name_on_disk_to_outlive_a_kill(tmp_path, monkeypatch):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    (tmp_path / "a.zip").write_bytes(zipped({"b.zip": zipped({"c.mbox": mbox(mail(1), mail(2))})}))
+    with open_export(tmp_path / "a.zip") as export:
+        assert next(export.records()).text == "Is the flour in?"
+        assert [each.name for each in tmp_path.rglob("*") if each.is_file()] == ["a.zip"]
