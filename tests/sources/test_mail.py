@@ -195,6 +195,7 @@ def test_any_bytes_under_any_label_give_text_that_can_be_stored(start, rest, lab
         ({"Date": "Mon, 8 May 2023 10:30:00 -0000"}, 30),
         ({"Date": "Mon, 8 May 2023 06:30:00 EDT"}, 30),
         ({"Date": "Monday, May 8, 2023 1:30 PM +0300"}, 30),
+        ({"Date": "Mon, 8 May 2023 1:30 p.m."}, 30),
         ({"Date": "2023-05-08T12:30:00+02:00"}, 30),
         ({"Date": "Mon, 8 May 2023 13:30:00"}, 30),
         ({"Date": "soon", "Received": "by mill.test; Mon, 8 May 2023 10:07:00 +0000"}, 7),
@@ -212,6 +213,13 @@ def test_dates_fall_back_on_when_the_mail_arrived(read, headers, minutes):
 def test_an_address_that_the_text_leads_up_to_is_no_signature(read):
     text = "Please send it to:\n\nInes Okoro\n4 Mill Lane\nTel: 0113 496 0000"
     assert read(mail(body=text)).text == text
+
+
+def test_a_console_session_is_no_quotation_in_a_mail_that_answers_nothing(read):
+    text = "Why this?\n> loaves <- c(1, NA)\n> sum(loaves)\n[1] NA"
+    assert read(mail(body=text)).text == text
+    assert read(mail(2, "> sum(loaves)\nDrop the NA.", after=[1])).text == "Drop the NA."
+    assert read(mail(body="> Is it in?\nYes")).text == "Yes"
 
 
 def test_a_mail_with_no_time_at_all_is_kept(read):

@@ -60,6 +60,8 @@ HEADER_BLOCKS = [
     "Von: Ines Okoro\nGesendet: Montag, 8. Mai 2023 10:01\nAn: Omar",
     f"---- 回复的原邮件 ----\n| 发件人 | {WHO} |\n| 日期 | 2023-05-08 10:01 |\n| 抄送至 | |",
     f"---- Mensaje respondido ----\n| De | {WHO} |\n| Fecha | 08/05/2023 10:01 |\n| Asunto | Flour |",
+    "From: Ines Okoro\nDate: 2023-05-08 10:01\nTo: Omar",
+    f"------&nbsp;Original&nbsp;------\nFrom:&nbsp;{WHO}\nDate:&nbsp;8 May 2023\nSubject:&nbsp;Flour",
     # Welsh, which no list names.
     f"Oddi wrth: {WHO}\nAnfonwyd: 8 Mai 2023 10:01\nAt: Omar\nPwnc: Flour",
 ]
@@ -82,7 +84,9 @@ ENDINGS = [
     "Envoyé de mon iPhone",
     "Yahoo Mail: Search, Organize, Conquer",
     "Yahoo Mail : Recherchez, organisez, maîtrisez<https://yahoo.test/a?b=c>",
-    "Yahoo Mail: busca, organiza y conquista",
+    "Yahoo Mail: Pesquise, organize e aumente sua produtividade",
+    "Inviata da Windows Mail",
+    "| |\nOmar\n|\n|\nomar@mill.test\n|",
     "Sent from my Bell Samsung device over Canada’s largest network.",
     "Sent from my Metro By T-Mobile 4G LTE Android Device",
     "Sent via the Samsung Galaxy S22 5G, an AT&T 5G smartphone",

@@ -14,7 +14,7 @@ _ZONES = {"BST": 1, "WEST": 1, "CET": 1, "MET": 1, "MEZ": 1, "CEST": 2, "MEST": 
 _ZONES |= {"EEST": 3, "MSK": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12}
 _ZONE_NAME = re.compile(rf"(?<=\d )({'|'.join(_ZONES)})\b")
 _LOOSE_OFFSET = re.compile(r"(?<=\d) ?(?:GMT|UTC?)?([+-])(\d\d?):?(\d\d)?(?= \(|$)")
-_HALF_DAY = re.compile(r"(\d\d?)(:\d\d(?::\d\d)?) ?([AP])M\b", re.IGNORECASE)
+_HALF_DAY = re.compile(r"(\d\d?)(:\d\d(?::\d\d)?) ?([AP])\.? ?M\b\.?", re.IGNORECASE)
 _OFFSET_BEFORE_YEAR = re.compile(r"([+-]\d{4}) (\d{4})$")
 _DELIVERED = re.compile(r"\d{9,10}(?=\.)")
 

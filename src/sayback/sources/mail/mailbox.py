@@ -99,11 +99,11 @@ class Mailbox:
     ) -> Message | Skipped:
         body = body_of(raw.content, headers)
         name = people.sender.name if people.sender else ""
-        text = newest_text(body.text, sender=name)
+        subject, ancestors = headers.text("subject")[:MAX_NAME], _ancestors(headers)
+        text = newest_text(body.text, sender=name, is_reply=bool(ancestors) or is_reply_subject(subject))
         if fault := _fault(body, text):
             return Skipped(fault, raw.where)
         time = time_of(headers, arrival=raw.arrival, file_name=file.path.name, zone=self.options.zone)
-        subject, ancestors = headers.text("subject")[:MAX_NAME], _ancestors(headers)
         threads, is_public = self._threads, self.options.public
         stated = _id_of(headers) or digest(people.author, headers.raw("date"), subject, *text.split())
         id_ = threads.distinct_id(stated, time, text)

@@ -38,10 +38,10 @@ _HINT = re.compile(
 _GAP = re.compile(r"\n{3,}")
 
 
-def newest_text(body: str, *, sender: str = "") -> str:
+def newest_text(body: str, *, sender: str = "", is_reply: bool = True) -> str:
     """Without older mail, banners, signatures and footers. `sender` is the name that signs it."""
     said: list[str] = []
-    for passage in map(without_banners, own_passages(_lines(body))):
+    for passage in map(without_banners, own_passages(_lines(body), is_reply=is_reply)):
         if any(map(str.strip, passage)) and (lines := without_ending(passage, sender, is_first=not said)):
             said.append("\n".join(line.rstrip() for line in lines))
     return _GAP.sub("\n\n", "\n\n".join(said)).strip()

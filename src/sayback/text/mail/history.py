@@ -16,6 +16,8 @@ _WRAP_COLUMN = 70
 
 # Not ">50 boxes", ">= 3" or ">_<".
 _QUOTED = re.compile(r"[ \t]{0,8}>(?![=\d]|[_.:]\S{1,2}$)")
+# An assignment or a call at the console of R or Python.
+_PROMPT = re.compile(r"[ \t]{0,8}(?:>|>>>) [\w.:$]{1,60}(?:\(| ?<-| = )")
 # Emacs puts the quoted person's initials first, indented.
 _CITED = re.compile(r"[ \t]{2,8}[A-Z]\w{1,11}>(?: |$)")
 # GroupWise's attribution, which is followed by unmarked text.
@@ -37,7 +39,7 @@ _BARE_ATTRIBUTION = rf"[\W_]*(?:{_NAME} (?:a )?%wrote%|(?:quoting|zitat von|cita
 _ADDRESS_WROTE = rf"{_NAME} ?<.{{3,200}}> (?:a )?%wrote% ?:"
 _OWN_REPORT = r"\b(?-i:I|we|you|he|she|they) (?:wrote|said)|\b(?:wrote|said) (?:to|that|this|the|about)\b"
 _SEPARATOR = r"[-_=*—]{2}[-_=*—\s]*+%separators%\s*[-_=*—]{2}.*|%separators% ?[:：]"
-_TITLE = re.compile(r"-{2,} ?\w[\w '’]{1,40} ?-{2,}")
+_TITLE = re.compile(r"-{2,} ?[\w&][\w '’&;]{1,40} ?-{2,}")
 # NetEase sets the headers out as a table.
 _LABEL = (
     r"[\s*|]*+(?:(?P<from>%from%)|(?P<sent>%sent%)|(?P<date>%date%)|(?P<to>%to%)|(?P<subject>%subject%))"
@@ -48,9 +50,11 @@ _NAMED_ADDRESS = re.compile(r"\w\W{0,3}(?:<|\[mailto:)[^<>]{1,200}@")
 _SCRUBBED = re.compile(r"-+ next part -+|An? [\w -]{1,60} was scrubbed\.\.\.|-----BEGIN PGP SIGNATURE-----")
 
 
-def own_passages(lines: Sequence[str]) -> list[list[str]]:
+def own_passages(lines: Sequence[str], *, is_reply: bool) -> list[list[str]]:
     """The runs of lines between quotations, up to where the older mail follows unmarked."""
     quoted = _quotations(lines)
+    if not is_reply and any(map(_PROMPT.match, lines)) and not has_history(lines):
+        quoted = [False] * len(lines)
     passages: list[list[str]] = [[]]
     at = 0
     while at < len(lines) and not (_SCRUBBED.fullmatch(lines[at].strip()) or _ARROWS.fullmatch(lines[at])):
@@ -108,7 +112,8 @@ def header_lines(lines: Sequence[str], start: int) -> int:
     if "from" in values and pattern(_LABEL).match(first):
         # An itinerary has From, To and Date too, and a memo From, To and Subject.
         signs = has_address + ("date" in values or "sent" in values) + ("subject" in values)
-        is_header = signs >= 2 or _is_moment(values.get("sent", ""))
+        when = values.get("date", "") if list(values)[:3] == ["from", "date", "to"] else ""
+        is_header = signs >= 2 or _is_moment(values.get("sent", when))
     else:  # In a language that is not listed, its shape gives it away.
         is_header = (
             len(labelled) >= 4

@@ -54,7 +54,7 @@ def _without_footers(lines: Sequence[str], is_first: bool) -> list[str]:
 
 def _without_signature(lines: Sequence[str], sender: str, is_first: bool) -> list[str]:
     kept = _without_phone_footer(lines)
-    start = _delimited_start(kept, sender)
+    start = min(_delimited_start(kept, sender), _card_start(kept))
     kept = _without_phone_footer(kept[:start])
     start = _contact_start(kept, sender, is_first)
     postscript = next((at for at in range(start, len(kept)) if _POSTSCRIPT.match(kept[at])), len(kept))
@@ -166,6 +166,14 @@ def _delimited_start(lines: Sequence[str], sender: str) -> int:
         if has_detail or _is_name(first, _names_in(sender)) or (is_apart and not first.lstrip()[0].islower()):
             return at
     return len(lines)
+
+
+def _card_start(lines: Sequence[str]) -> int:
+    """NetEase's signature is a table, which its plain part draws with bars on lines of their own."""
+    if not lines or lines[-1].strip() != "|":
+        return len(lines)
+    start = next((at for at in _filled(lines)[-_SIGNATURE_LINES:] if lines[at].strip() == "| |"), len(lines))
+    return start if any(map(ADDRESS.search, lines[start:])) else len(lines)
 
 
 def _contact_start(lines: Sequence[str], sender: str, is_first: bool) -> int:
