@@ -35,7 +35,7 @@ def copy_home(home: Path, copy: Path) -> Path:
     """Even opening a home may change it, so only copies are measured. Training's cache is left out."""
     if not (home / "store.sqlite").is_file():
         raise SystemExit(f"{home} is not a home with a SQLite store.")
-    return Path(shutil.copytree(home, copy, ignore=shutil.ignore_patterns("vectors.sqlite*")))
+    return Path(shutil.copytree(home, copy, ignore=shutil.ignore_patterns("*vectors.sqlite*")))
 
 
 @dataclass(frozen=True)

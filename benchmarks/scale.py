@@ -70,7 +70,7 @@ def import_history(job: Json) -> Json:
 def train(job: Json) -> Json:
     # What an interrupted run left behind would shorten this one.
     shutil.rmtree(Path(job["folder"], "home", "models"), ignore_errors=True)
-    for file in Path(job["folder"], "home").glob("vectors.sqlite*"):
+    for file in Path(job["folder"], "home").glob("sayback-vectors.sqlite*"):
         file.unlink()
     return _timed_stage("Training", job, Sayback.train)
 

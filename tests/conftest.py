@@ -24,7 +24,7 @@ def encoder():
 
 @pytest.fixture
 def sayback(tmp_path):
-    with Sayback(tmp_path / "home") as library:
+    with Sayback(tmp_path / "home").create() as library:
         yield library
 
 

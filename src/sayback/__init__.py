@@ -12,6 +12,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sayback.errors import MissingHome as MissingHome
 from sayback.errors import SaybackError as SaybackError
 from sayback.progress import Progress as Progress
 
@@ -99,7 +100,7 @@ _MODULES = {
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}
 
 if not TYPE_CHECKING:
-    __all__ = ["Progress", "SaybackError"]
+    __all__ = ["MissingHome", "Progress", "SaybackError"]
     __all__ += list(_MODULE_OF)
 
     def __getattr__(name: str) -> Any:

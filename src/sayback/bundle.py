@@ -1,8 +1,8 @@
 """Keeps trained models in numbered folders, and switches between them in one step."""
 
 import json
+import os
 import re
-import shutil
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -29,7 +29,15 @@ from sayback.progress import SILENT, Progress
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
-_NAME = re.compile(r"(\d+)-(\d+)")
+_NAME = re.compile(r"([1-9][0-9]{0,17})-(0|[1-9][0-9]{0,17})")
+# The first file into a bundle and the last out, so that even an unfinished or damaged one is known as ours.
+_LABEL = "made-by-sayback"
+# Release 0.1 wrote no label. These are all the files that its bundles could hold.
+_UNLABELLED = re.compile(
+    r"manifest\.json|soc2seq-(en|de)coder\.onnx|\.tmp\w{6}|(completion|completion-tuning|habits|matcher|memory"
+    r"|people|precedents|reactions|replies|routing|soc2seq|trigger)\.(json|safetensors)"
+)
+_CHECKPOINT = re.compile(r"soc2seq-[0-9a-f]{32}\.(safetensors|partial)")
 _RETRAIN = "Your messages are safe: run `sayback rollback`, or `sayback train` to build the models again."
 
 
@@ -52,13 +60,20 @@ class Bundles:
         self._pointer = folder / "current"
 
     def current_name(self) -> str | None:
-        """Cheap enough to ask before every answer."""
-        try:
-            return patiently(self._pointer.read_bytes).decode(errors="replace").strip() or None
-        except FileNotFoundError:
+        """Cheap enough to ask before every answer. If the pointer is lost, the newest bundle stands in."""
+        return self._pointed_at() or next(iter(self.names()), None)
+
+    def pointer_fault(self) -> str | None:
+        if not self._owns_pointer():
+            return self._foreign_pointer()
+        if self._pointed_at() or not (self.names() or self._pointer.exists()) or self.is_locked():
             return None
-        except OSError as error:
-            raise SaybackError(f"Cannot read {self._pointer}: {error.strerror}.") from error
+        stand_in = f", so the newest, {name}, are in use" if (name := self.current_name()) else ""
+        return f"{self._pointer} does not name any models{stand_in}. Run `sayback train` to mend it."
+
+    def require_own_pointer(self) -> None:
+        if not self._owns_pointer():
+            raise SaybackError(self._foreign_pointer())
 
     def current_position(self) -> int | None:
         name = self.current_name()
@@ -66,8 +81,8 @@ class Bundles:
 
     def names(self) -> list[str]:
         """The finished bundles, newest first. After a rollback, the first is not the current one."""
-        found = (manifest.parent.name for manifest in self._folder.glob(f"*/{_MANIFEST}"))
-        return sorted(filter(_NAME.fullmatch, found), key=_number, reverse=True)
+        found = (manifest.parent for manifest in self._folder.glob(f"*/{_MANIFEST}"))
+        return sorted((folder.name for folder in found if _is_ours(folder)), key=_number, reverse=True)
 
     def earlier_names(self) -> list[str]:
         """The bundles to fall back on, newest first."""
@@ -87,6 +102,8 @@ class Bundles:
                 raise SaybackError(
                     f"The models in {folder} have format {found}, and this release reads {FORMAT}. {remedy}"
                 )
+            if position_of(name) not in (-1, manifest["position"]):
+                raise _damaged(folder, f"{_MANIFEST} has changed")
             if check:
                 _check_files(folder, manifest)
             created = manifest.get("created") or (folder / _MANIFEST).stat().st_mtime
@@ -94,11 +111,11 @@ class Bundles:
                 folder,
                 manifest["position"],
                 datetime.fromtimestamp(created, UTC),
-                manifest.get("options", {}),
+                dict(manifest.get("options", {})),
             )
         except OSError as error:
             raise _damaged(folder, f"{Path(error.filename or name).name}: {error.strerror}") from error
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
             raise _damaged(folder, f"{_MANIFEST} is cut short or has changed") from error
 
     def is_locked(self) -> bool:
@@ -122,16 +139,19 @@ class Bundles:
     @contextmanager
     def writing(self, position: int, *, options: Mapping[str, Any] | None = None) -> Iterator[Path]:
         """Yield a folder to fill, then switch to it. Until then readers see the previous bundle."""
+        self.require_own_pointer()
         previous = next(filter(self._is_whole, [self.current_name(), *self.earlier_names()]), None)
         folder = self._next_folder(position)
         try:
             folder.mkdir(mode=0o700)
+            (folder / _LABEL).touch(mode=0o600)
             yield folder
             _seal(folder, {"position": position, "created": time.time(), "options": dict(options or {})})
             self.switch(folder.name)
         except BaseException as error:
-            if self.current_name() != folder.name:
-                shutil.rmtree(folder, ignore_errors=True)
+            if self._pointed_at() != folder.name:
+                with suppress(OSError):
+                    _remove_if_ours(folder)
             if isinstance(error, OSError | SafetensorError):
                 raise SaybackError(
                     f"Cannot save the models in {self._folder}: {getattr(error, 'strerror', None) or error}. "
@@ -156,9 +176,36 @@ class Bundles:
     def discard_before(self, position: int) -> None:
         """Remove each bundle that had not read as far as `position`, and all that is unfinished."""
         kept = [name for name in self.names() if position_of(name) >= position]
-        if self.current_name() not in kept:
-            patiently(lambda: self._pointer.unlink(missing_ok=True))
+        if self._pointed_at() not in kept and self._owns_pointer():
+            if kept:
+                self.switch(kept[0])
+            else:
+                patiently(lambda: self._pointer.unlink(missing_ok=True))
         self._remove(lambda name: name not in kept)
+
+    def _pointed_at(self) -> str | None:
+        try:
+            name = patiently(self._pointer.read_bytes).decode("utf-8-sig", "replace").strip()
+        except OSError:
+            return None
+        return name if _NAME.fullmatch(name) else None
+
+    def _owns_pointer(self) -> bool:
+        """Somebody who keeps models of their own in this folder may well have a `current` too."""
+        if not os.path.lexists(self._pointer):
+            return True
+        if self._pointer.is_symlink() or not self._pointer.is_file():
+            return False
+        if self.names():
+            return True
+        if name := self._pointed_at():
+            return _is_ours(self._folder / name) or not any((self._folder / name).glob("*"))
+        return self._pointer.stat().st_size == 0
+
+    def _foreign_pointer(self) -> str:
+        return (
+            f"{self._pointer} is not Sayback's, and training needs that name. Move it, or use another home."
+        )
 
     def _next_folder(self, position: int) -> Path:
         """The log position keeps names unique even after an erasure has taken every bundle."""
@@ -187,16 +234,39 @@ def position_of(name: str) -> int:
     return int(match[2]) if (match := _NAME.fullmatch(name)) else -1
 
 
+def _is_ours(folder: Path) -> bool:
+    """A home may be a folder in which somebody already keeps models of their own, such as `2024-11`."""
+    if not _NAME.fullmatch(folder.name) or folder.is_symlink():
+        return False
+    names = {file.name for file in folder.glob("*")}
+    if _LABEL in names:
+        return True
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        if {"format", "files"} <= set(manifest) and manifest["position"] == position_of(folder.name):
+            return True
+    has_whole_part = any(name.replace(".json", ".safetensors") in names - {name} for name in names)
+    return has_whole_part and all(map(_UNLABELLED.fullmatch, names))
+
+
 def _remove_if_ours(folder: Path) -> None:
-    """A home may be a folder in which somebody already keeps models of their own."""
-    if _NAME.fullmatch(folder.name):
-        (folder / _MANIFEST).unlink(missing_ok=True)  # First, so that no remnant looks finished.
-        shutil.rmtree(folder)
-    elif folder.name == "checkpoints":
-        for file in [*folder.glob("soc2seq-*"), *filter(is_temporary, folder.iterdir())]:
+    if folder.name == "checkpoints":
+        for file in checkpoints_in(folder):
             file.unlink()
+    elif _is_ours(folder):
+        (label := folder / _LABEL).touch(mode=0o600)
+        (folder / _MANIFEST).unlink(missing_ok=True)  # First, so that no remnant looks finished.
+        for file in set(folder.iterdir()) - {label}:
+            if file.is_file():
+                file.unlink()
+        label.unlink()
         if not any(folder.iterdir()):
             folder.rmdir()
+
+
+def checkpoints_in(folder: Path) -> list[Path]:
+    """Those that Soc2Seq's training wrote, whole or not."""
+    return [file for file in folder.iterdir() if _CHECKPOINT.fullmatch(file.name) or is_temporary(file)]
 
 
 def _number(name: str) -> int:

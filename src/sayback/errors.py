@@ -11,6 +11,10 @@ class SaybackError(Exception):
     """Something that the user can put right. The message gives the cause and the remedy."""
 
 
+class MissingHome(SaybackError):
+    """A home was asked something, but its folder does not exist."""
+
+
 def first_fault(error: "ValidationError") -> str:
     """Name the field and its fault. Never the value, which may be someone's text."""
     fault = error.errors(include_input=False)[0]

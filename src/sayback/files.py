@@ -31,7 +31,8 @@ def replacing(path: Path, *, stage_in: Path | None = None) -> Iterator[Path]:
         raise OSError(errno.EINVAL, "It is not a regular file", str(path))
     staged = (stage_in or path.parent) / _temporary_name()
     try:
-        staged.touch(mode=0o600, exist_ok=False)
+        with _blaming(path):
+            staged.touch(mode=0o600, exist_ok=False)
         yield staged
         secure(staged)
         patiently(lambda: staged.replace(path))
@@ -57,16 +58,20 @@ def scratch(home: Path, *, within: Path | None = None) -> Iterator[Path]:
 
     `home` keeps a note of it, so that `sweep` finds it if this process is killed.
     """
-    sweep(home)
+    with suppress(OSError):  # Another's leftovers must not stop this work. An erasure reports them.
+        sweep(home)
     name = _temporary_name()
     note = home / f"{name}{_PLACE}"
     lock = FileLock(note.with_suffix(_LOCK), mode=0o600, thread_local=False)
     lock.acquire()
     try:
         note.touch(mode=0o600)
-        note.write_bytes(os.fsencode(within.absolute()) if within else b"")
-        folder = (within or home) / name
-        folder.mkdir(mode=0o700)
+        place, base = (within or home).resolve(), home.resolve()
+        # Relative where it can be, so that a copy of the home sweeps its own.
+        note.write_bytes(os.fsencode(place.relative_to(base) if place.is_relative_to(base) else place))
+        folder = place / name
+        with _blaming(place):
+            folder.mkdir(mode=0o700)
         yield folder
     finally:
         with suppress(OSError):  # The note then stays, for the next sweep.
@@ -74,6 +79,15 @@ def scratch(home: Path, *, within: Path | None = None) -> Iterator[Path]:
         lock.release()
         with suppress(OSError):
             note.with_suffix(_LOCK).unlink()
+
+
+@contextmanager
+def creating(path: Path, home: Path) -> Iterator[Path]:
+    """As `replacing`, for a new file of people's text. What a killed process leaves of it is swept."""
+    if os.path.lexists(path):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
+    with scratch(home, within=path.parent) as folder, replacing(path, stage_in=folder) as staged:
+        yield staged
 
 
 def sweep(home: Path) -> None:
@@ -90,6 +104,15 @@ def _remove_scratch(note: Path) -> None:
     if folder.is_dir():
         shutil.rmtree(folder)
     note.unlink()
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    """Name the path that the user gave, and not a temporary one."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def _temporary_name() -> str:

@@ -1,3 +1,4 @@
+import errno
 import json
 import sys
 
@@ -27,6 +28,49 @@ def run(monkeypatch, capsys, tmp_path):
 
 def authors(printed):
     return [json.loads(line)["author"] for line in printed.splitlines()]
+
+
+def test_a_failed_export_leaves_nothing_in_the_way(run, tmp_path, monkeypatch):
+    def cut_short(*_):
+        yield "{}"
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "out").mkdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(Sayback, "export", cut_short)
+        assert "No space" in run("export", "--output", tmp_path / "out" / "all.jsonl", fails=True)
+    assert list((tmp_path / "out").iterdir()) == []
+    run("export", "--output", tmp_path / "out" / "all.jsonl")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "suggest thanks",
+        "complete th",
+        "route hello",
+        "status",
+        "settings",
+        "export",
+        "train",
+        "upkeep",
+        "rollback",
+        "forget --user a",
+        "sources",
+        "eval",
+        "replies",
+        "words",
+        "channels",
+    ],
+)
+def test_a_mistyped_home_is_an_error_and_is_not_made(run, tmp_path, command):
+    assert "There is no home at" in run(*command.split(), "--home", tmp_path / "mistyped", fails=True)
+    assert not (tmp_path / "mistyped").exists()
+
+
+def test_a_grave_message_gets_silence_even_with_a_mistyped_home(run, tmp_path):
+    assert run("suggest", "my father died last night", "--home", tmp_path / "mistyped") == ""
+    assert not (tmp_path / "mistyped").exists()
 
 
 def test_imports_are_listed_and_undone(run):

@@ -58,7 +58,7 @@ def test_an_erasure_during_the_evaluation_leaves_no_report(pair, tmp_path):
 
     with Sayback(pair.home, progress=Erasing()) as other, pytest.raises(SaybackError, match="evaluate again"):
         other.evaluate_all(report=tmp_path / "copy.html")
-    assert not [*tmp_path.rglob("*.html*"), *tmp_path.rglob("vectors.sqlite")]
+    assert not [*tmp_path.rglob("*.html*"), *tmp_path.rglob("sayback-vectors.sqlite")]
 
 
 def test_a_history_with_nothing_to_score_is_no_error(sayback):

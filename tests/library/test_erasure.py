@@ -2,6 +2,11 @@
 
 import json
 import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -124,24 +129,22 @@ def test_one_rebuild_clears_every_file_and_no_old_bundle_brings_it_back(home, or
         ]
     )
     home.review(Review(action="approve", reply=SAID))
-    ours = ["reports/report-1.html", "reports/.report-2.html.x_1", "models/checkpoints/soc2seq-0.new"]
-    ours += ["models-x1/sayback-backup.json"]
-    others = [
-        "reports/sales-report-1.html",
-        "models/checkpoints/epoch1",
-        "models/bert/weights",
-        "models-old/a",
-    ]
+    ours = ["reports/report-1.html", "reports/.report-2.html.x_1", "reports/sayback-report-3.html"]
+    ours += [f"models/checkpoints/soc2seq-{'0' * 32}.partial", "models/9-9/made-by-sayback"]
+    ours += ["models-abcd_123/sayback-backup.json", ".backup-abcd_123/store.sqlite"]
+    others = ["reports/report-2024.html", "models/checkpoints/soc2seq-mine", "models/2024-11/weights"]
+    others += ["models-old/sayback-backup.json", ".backup-20240101/notes", "vectors.sqlite"]
     for name in ours + others:
         (home.home / name).parent.mkdir(exist_ok=True)
-        (home.home / name).write_text(SAID if name in ours else "not Sayback's", encoding="utf-8")
+        content = f"<title>Sayback report, today</title>{SAID}" if name in ours else "not Sayback's"
+        (home.home / name).write_text(content, encoding="utf-8")
     home.forget(user="eve", rebuild=False)
     home.forget(user="person1", rebuild=False)
     assert files_with(home.home)
     home.rebuild()
     rebuilt = current(home)
     assert (files_with(home.home), home.is_rebuild_due, rebuilt.options["seed"]) == ([], False, 7)
-    assert all((home.home / name).exists() for name in others)
+    assert all((home.home / name).read_text() == "not Sayback's" for name in others)
     home.rebuild()
     home.import_(original.parent / "theirs.jsonl")
     assert (files_with(home.home), current(home)) == ([], rebuilt)
@@ -168,6 +171,44 @@ def test_the_models_equal_those_of_a_history_that_never_held_it(home, tmp_path):
         never.add(kept)
         never.train(TrainOptions(seed=7))
         assert parts(home) == parts(never)
+
+
+@pytest.mark.parametrize(
+    "change", [{"deleted": True}, {"text": "lovely", "edited": datetime.now(UTC)}], ids=["deleted", "edited"]
+)
+def test_upkeep_takes_deleted_text_out_of_every_file_and_no_backup_has_it(home, tmp_path, change):
+    home.add([Feedback(shown=(Shown(text=SAID),), tapped=0, user="ben")])
+    home.add(replace(each, **change) for each in list(home.messages()) if each.author == "eve")
+    assert home.is_rebuild_due and files_with(home.home)
+    home.backup(tmp_path / "backup.zip")
+    shutil.unpack_archive(tmp_path / "backup.zip", tmp_path / "unpacked")
+    assert files_with(tmp_path / "unpacked") == []
+    assert home.upkeep()
+    assert (files_with(home.home), home.is_rebuild_due, home.upkeep()) == ([], False, False)
+
+
+def test_a_killed_backup_or_export_does_not_outlive_an_erasure(sayback, tmp_path):
+    sayback.add(theirs())
+    for command in ["backup"], ["export", "--output"]:
+        dying = (
+            "import os, sayback.files, sayback.apps.cli as cli; sayback.files.sweep = lambda _: None\n"
+            "sayback.files.secure = lambda _: os._exit(9); cli.main()"
+        )
+        arguments = [*command, tmp_path / "copy", "--home", sayback.home]
+        assert subprocess.run([sys.executable, "-c", dying, *arguments], check=False).returncode == 9
+    assert len([folder for folder in tmp_path.glob(".*") if files_with(folder)]) == 2
+    sayback.forget(user="eve")
+    assert files_with(tmp_path) == []
+
+
+def test_the_vector_cache_of_the_first_release_is_taken_over_and_cleared(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "vectors.sqlite")) as cache, cache:
+        cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+        cache.execute("INSERT INTO vectors VALUES ('key', 'zebrafinch')")
+    with Sayback(tmp_path) as sayback:
+        sayback.add(theirs())
+        sayback.forget(user="eve")
+    assert files_with(tmp_path) == []
 
 
 def test_an_untrained_home_is_cleared_without_training(sayback):

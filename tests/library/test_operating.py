@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -78,6 +79,23 @@ def test_damaged_models_are_reported_passed_over_at_start_and_rolled_back(traine
         assert not restarted.vitals().is_on_older_models and not restarted.status().faults
 
 
+def test_models_that_break_under_a_running_process_give_a_plain_error(trained):
+    trained.refresh()
+    (trained.home / "models" / trained.status().models / "routing.safetensors").write_bytes(b"half")
+    with pytest.raises(SaybackError, match="cannot be loaded"):
+        trained.route("the deploy failed")
+    assert "routing.safetensors" in trained.status().faults[0]
+
+
+def test_status_reports_an_empty_pointer_and_models_from_another_store(trained, tmp_path):
+    name = trained.status().models
+    (trained.home / "models" / "current").write_text("")
+    assert trained.status().models == name and "does not name" in trained.status().faults[0]
+    shutil.copytree(trained.home / "models", tmp_path / "other" / "models")
+    with Sayback(tmp_path / "other") as other:
+        assert "not trained on the store" in other.status().faults[1]
+
+
 def test_a_backup_goes_to_postgresql_and_back_whole(trained, postgres_url, tmp_path):  # noqa: F811
     trained.add(HERON)
     trained.configure(caution=0.7)
@@ -104,6 +122,23 @@ def test_a_backup_holds_no_erased_text_even_before_the_rebuild(trained, tmp_path
     with Sayback(tmp_path / "new") as new:
         new.restore(tmp_path / "backup.zip")
         assert new.add(HERON).erased == 3
+
+
+def test_an_erasure_reaches_the_store_that_a_move_to_postgresql_left_behind(sayback, postgres_url):  # noqa: F811
+    sayback.add(HERON)
+    with Sayback(sayback.home, database=postgres_url) as moved:
+        moved.add(HERON)
+        moved.forget(user="ana")
+    assert sayback.counts().messages == len(HERON) // 2
+    assert not [file for file in sayback.home.rglob("*") if file.is_file() and b"heron" in file.read_bytes()]
+
+
+def test_a_backup_holds_nothing_that_has_expired(sayback, tmp_path):
+    sayback.add(HERON)
+    sayback.configure(retention_days=1)
+    sayback.backup(tmp_path / "backup.zip")
+    with zipfile.ZipFile(tmp_path / "backup.zip") as archive:
+        assert b"heron" not in archive.read("store.sqlite")
 
 
 def test_backups_overwrite_nothing_and_a_bad_one_changes_nothing(sayback, tmp_path):
@@ -160,10 +195,15 @@ def test_one_job_runs_at_a_time_and_every_process_sees_how_it_ended(sayback):
 def test_the_schedule_gathers_work_and_rests_after_it():
     start = datetime(2024, 1, 1, tzinfo=UTC)
 
-    def first_time(last, *, due_from=0):
+    def first_time(last, *, due_from=0, is_urgent=True):
         schedule = upkeep.Schedule()
         for second in range(2_000):
-            if schedule.is_time(is_due=second >= due_from, last=last, now=start + timedelta(seconds=second)):
+            if schedule.is_time(
+                is_due=second >= due_from,
+                last=last,
+                is_urgent=is_urgent,
+                now=start + timedelta(seconds=second),
+            ):
                 return second
         return None
 
@@ -175,3 +215,8 @@ def test_the_schedule_gathers_work_and_rests_after_it():
     assert (first_time(None), first_time(None, due_from=50), first_time(ended("train"))) == (30, 80, 30)
     assert (first_time(ended("upkeep")), first_time(ended("upkeep", "out of memory"))) == (400, 900)
     assert first_time(Job(kind="train", started=start)) is None
+    yesterday = replace(
+        ended("upkeep"), started=start - timedelta(hours=24), finished=start - timedelta(hours=23)
+    )
+    waits = [first_time(last, is_urgent=False) for last in (None, yesterday, ended("upkeep"), ended("train"))]
+    assert waits == [30, 30, None, None]

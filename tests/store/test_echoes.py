@@ -98,7 +98,7 @@ def test_a_quotation_written_while_forget_looks_for_them_is_erased_too(store, mo
     assert store.message("c", "2").text == "> […]"
 
 
-def test_reviews_lose_only_what_they_took_from_the_erased(store):
+def test_reviews_lose_only_what_they_took_from_the_erased(store, location):
     template = Review(action="save", reply="Glad to be of service", examples=("you were a great help",))
     said = ["glad to be of service", "yes my snugglewump", "lol", "Thanks!", "where is my parcel 7?"]
     store.add([template])
@@ -116,7 +116,8 @@ def test_reviews_lose_only_what_they_took_from_the_erased(store):
             Review(action="save", reply="On its way", examples=("Where is my parcel 7?", "any news?")),
         ]
     )
-    store.forget(EVE, is_built_in=lambda text: text.lower() == "thanks")
+    with Store(location, is_built_in=lambda text: text.lower() == "thanks") as forgetting:
+        forgetting.forget(EVE)
     assert store.reviews() == [
         template,
         *kept,

@@ -13,6 +13,7 @@ from sayback.bundle import Bundle, Bundles
 from sayback.errors import SaybackError
 from sayback.files import replacing, scratch, secure
 from sayback.library.home import Home
+from sayback.library.settings import read_settings
 from sayback.progress import Progress
 from sayback.store import Store
 
@@ -29,8 +30,8 @@ def back_up(path: Path, home: Home, store: Store, bundles: Bundles, progress: Pr
         bundle = _copy_models(bundles, folder / _MODELS, progress)
         with progress.step("Copying the store"):
             store.backup(folder / _STORE)
-        if bundle and bundle.position < store.last_erasure():
-            progress.note("Left the models out, as they were trained on text that has since been erased.")
+        if bundle and bundle.position < store.last_removal():
+            progress.note("Left the models out, as they were trained on text that has since been removed.")
             shutil.rmtree(folder / _MODELS)
         if home.settings.exists():
             shutil.copyfile(home.settings, folder / _SETTINGS)
@@ -45,12 +46,15 @@ def back_up(path: Path, home: Home, store: Store, bundles: Bundles, progress: Pr
 
 
 def restore(path: Path, home: Home, store: Store, bundles: Bundles, progress: Progress) -> None:
+    read_settings(home.settings)  # A file of that name that is not ours must not be replaced.
     if store.position():
         raise SaybackError(f"The store {store.describe()} is not empty. Restore into a new home or database.")
     with _explaining(f"restore {path}"), scratch(home.folder) as folder:
         _unpack(path, folder, progress)
         bundle = _open_models(Bundles(folder), _MODELS if (folder / _MODELS).exists() else None, progress)
         with bundles.locked(progress):
+            if bundle:
+                bundles.require_own_pointer()
             with progress.step("Filling the store"):
                 store.restore(folder / _STORE)
             if (folder / _SETTINGS).exists():

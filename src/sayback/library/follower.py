@@ -79,6 +79,16 @@ class Follower:
     def take_up_newest(self) -> None:
         self._newest(wait=True)
 
+    def open(self, name: str | None) -> Bundle | None:
+        """Check a bundle's files, and that it can have come from this store."""
+        bundle = self._bundles.open(name) if name else None
+        if bundle and bundle.position > self._store.position():
+            raise SaybackError(
+                f"The models in {bundle.folder} were not trained on the store {self._store.describe()}. "
+                "Check SAYBACK_DATABASE_URL, or run `sayback train`."
+            )
+        return bundle
+
     def lens(self) -> Lens:
         """The aliases as they now stand."""
         return self._ask_store().lens
@@ -109,7 +119,7 @@ class Follower:
             with self._opening:
                 state = self._newest(wait=True)  # The old bundle's files may be gone.
                 if kind not in state.jobs:
-                    job = kind(state.opening)
+                    job = self._open_job(kind, state)
                     with self._answering:
                         state.adopt(job)
                     release_freed_memory()
@@ -131,6 +141,15 @@ class Follower:
 
         with self.using(Routing) as job:
             yield job.router
+
+    def _open_job(self, kind: type[J], state: LiveState) -> J:
+        """The bundle was checked when the replies were loaded, and may have been damaged since."""
+        try:
+            return kind(state.opening)
+        except Exception as error:
+            if state.bundle is None or isinstance(error, SaybackError):
+                raise
+            raise SaybackError(_cause(state.bundle.folder.name, error)) from error
 
     def _ask_store(self) -> _News:
         """Where the store stands or, for a while after the database has gone, the last that was heard."""
@@ -214,14 +233,8 @@ class Follower:
         self._name = name
 
     def _load(self, name: str | None, kinds: list[type[LazyJob]]) -> LiveState:
-        bundle, end = self._bundles.open(name) if name else None, self._store.position()
-        if bundle and bundle.position > end:
-            raise SaybackError(
-                f"The models in {bundle.folder} were not trained on the store {self._store.describe()}. "
-                "Check SAYBACK_DATABASE_URL, or run `sayback train`."
-            )
-        state = LiveState(self._store, bundle, self._progress)
-        state.catch_up(end)
+        state = LiveState(self._store, self.open(name), self._progress)
+        state.catch_up(self._store.position())
         for kind in kinds:
             state.adopt(kind(state.opening))
         return state

@@ -18,7 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 from sayback.errors import SaybackError, safe_summary
 from sayback.files import is_held, write_atomically
 
-# `upkeep` trains only if an erasure or a backlog calls for it, and at low priority.
+# `upkeep` trains only if an erasure, a deletion or a backlog calls for it, and at low priority.
 JobKind = Literal["train", "eval", "upkeep"]
 _INTERRUPTED = "It was interrupted, as the server that ran it stopped. Start it again."
 
@@ -132,7 +132,9 @@ class Jobs:
 
     def _write(self, job: Job) -> None:
         with suppress(OSError):  # On a full disk, this process at least can still tell why the job failed.
-            write_atomically(self._report, JOB_JSON.dump_json(job))
+            is_ours = not self._report.exists() or not self._report.stat().st_size or self._read()
+            if is_ours:
+                write_atomically(self._report, JOB_JSON.dump_json(job))
 
     def _read(self) -> Job | None:
         try:

@@ -1,7 +1,6 @@
-"""What is left to do after an erasure: new models, and no trace of the old text in any file of the home."""
+"""What is left to do after an erasure or a deletion: new models, and no trace of the old text in the home."""
 
 import logging
-import shutil
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import fields, replace
@@ -10,8 +9,7 @@ from pathlib import Path
 from sayback import soc2seq
 from sayback.bundle import Bundles, position_of
 from sayback.errors import SaybackError
-from sayback.files import sweep
-from sayback.library import reports
+from sayback.library import leftovers, reports
 from sayback.library.home import Home
 from sayback.progress import Progress
 from sayback.store import Store
@@ -20,9 +18,14 @@ from sayback.training.options import TrainOptions
 logger = logging.getLogger("sayback")
 
 
-def are_models_outdated(store: Store, bundles: Bundles) -> bool:
+def are_models_outdated(store: Store, bundles: Bundles, removed: int) -> bool:
+    """Whether they hold what was removed up to that position, or know people by the wrong ids."""
     position = bundles.current_position()
-    return position is not None and position < max(store.last_erasure(), store.last_regrouping())
+    return position is not None and position < max(removed, store.last_regrouping())
+
+
+def is_due(store: Store, bundles: Bundles, removed: int) -> bool:
+    return are_files_unclean(store, bundles, removed) or are_models_outdated(store, bundles, removed)
 
 
 def are_files_unclean(store: Store, bundles: Bundles, erased: int) -> bool:
@@ -48,21 +51,17 @@ def last_options(bundles: Bundles) -> TrainOptions:
 
 def clear_files(home: Home, store: Store, bundles: Bundles, progress: Progress) -> None:
     """Call this under the training lock, after any training. Later erasures wait for the next one."""
-    erased, trained = store.last_erasure(), bundles.current_position()
+    leftovers.clear(home.folder)
+    erased, trained = store.last_removal(), bundles.current_position()
     if trained is not None:
         erased = min(erased, trained)
     if not are_files_unclean(store, bundles, erased):
         return
-    with progress.step("Clearing erased text from the files"):
+    with progress.step("Clearing erased and deleted text from the files"):
         with bundles.locked(progress):
             bundles.discard_before(erased)
             _clear_vectors(home.vectors, was_trimmed=trained is not None)
-        reports.clear(home.reports)
-        sweep(home.folder)
-        for unpacked in list(
-            home.folder.glob("models-*/sayback-backup.json")
-        ):  # By a restore that was killed.
-            shutil.rmtree(unpacked.parent)
+        reports.clear(home.reports, before=erased)
         store.purge(erased)
 
 

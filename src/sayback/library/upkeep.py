@@ -13,6 +13,8 @@ from sayback.library.jobs import Job
 MOST_BACKLOG = 100_000
 # Erasures come in bursts, and an import is usually followed by the operator's own training.
 GATHERING = timedelta(seconds=30)
+# People delete and edit all day, so a day's deletions share one rebuild.
+_REST_FOR_DELETIONS = timedelta(days=1)
 _REST_AFTER_FAILURE = timedelta(minutes=15)
 # Resting this many times as long as the last training took leaves most of the day to requests.
 _REST_FACTOR = 4
@@ -26,7 +28,10 @@ class Schedule:
     def __init__(self) -> None:
         self._due_since: datetime | None = None
 
-    def is_time(self, *, is_due: bool, last: Job | None, now: datetime | None = None) -> bool:
+    def is_time(
+        self, *, is_due: bool, last: Job | None, is_urgent: bool = True, now: datetime | None = None
+    ) -> bool:
+        """It is not urgent if only deletions and edits have made it due."""
         now = now or datetime.now(UTC)
         if not is_due or (last and last.running):
             self._due_since = None
@@ -36,6 +41,9 @@ class Schedule:
             rest = _REST_FACTOR * (last.finished - last.started)
             if now < last.finished + (max(rest, _REST_AFTER_FAILURE) if last.error else rest):
                 return False
+        has_trained = last and last.kind != "eval" and not last.error
+        if last and has_trained and not is_urgent and now < last.started + _REST_FOR_DELETIONS:
+            return False
         return now - self._due_since >= GATHERING
 
 

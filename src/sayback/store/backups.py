@@ -32,7 +32,8 @@ def restore(database: Database, path: Path) -> None:
     with path.open("rb") as file:
         if file.read(len(_SQLITE_HEADER)) != _SQLITE_HEADER:
             raise SaybackError(f"{path} is not a backup of a Sayback store. Check that it is the right file.")
-    with TemporaryDirectory() as folder:
+    # Beside the backup, and not in the system's folder, where nobody would find it if this is killed.
+    with TemporaryDirectory(dir=path.parent, prefix=".backup-") as folder:
         # Opening a backup from an older release upgrades it, and the original must stay as it is.
         staged = Path(shutil.copyfile(path, Path(folder) / path.name))
         with closing(Sqlite(staged, timeout=0)) as copy, copy.read() as source, database.write() as target:

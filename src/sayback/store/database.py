@@ -102,6 +102,10 @@ class Database(ABC):
         with self.connect() as connection:
             with reading(connection):
                 found = _revision(connection)
+                # A PostgreSQL database may be shared, but a file is rewritten whole after an erasure.
+                others = (
+                    found is None and not is_postgres(connection) and inspect(connection).get_table_names()
+                )
             if found == REVISION:
                 return
             from sayback.store import migrations
@@ -110,6 +114,11 @@ class Database(ABC):
                 raise SaybackError(
                     f"The store {self.label} was written by a newer release (format {found}; this one "
                     f"reads up to {REVISION}). Upgrade Sayback."
+                )
+            if others:
+                raise SaybackError(
+                    f"The store {self.label} already has another program's tables. Give Sayback a home or "
+                    "a database of its own."
                 )
             self._prepare(connection)
             with writing(connection):  # Of several processes, the first migrates and the rest find it done.

@@ -1,10 +1,11 @@
 """Takes an erased message's words out of feedback, reviews and other people's messages."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Table, false, or_, select
 
 from sayback.events import Channel, Feedback, Review, Shown
 from sayback.message import Message
@@ -13,12 +14,15 @@ from sayback.store.live import SET_MESSAGE, SET_RECORD, Writer
 from sayback.store.queries import IS_LIVE
 from sayback.store.quotations import CUT, Originals, Placed, Shared, place
 from sayback.store.rows import KINDS, batches, decode, encode, message_row
-from sayback.store.tables import log, messages
+from sayback.store.tables import log, messages, records
 from sayback.text.tokens import NAME, words
 
 # Whether a text ships with the product, and so is nobody's words.
 IsBuiltIn = Callable[[str], bool]
 Going = ColumnElement[bool]
+
+_FEW = 20
+_PLAIN = re.compile("[a-z0-9]+")
 
 
 class Suspects(NamedTuple):
@@ -66,19 +70,57 @@ def without_subject(channel: Channel, originals: Originals) -> Channel:
 def blank_feedback(connection: Connection, going: Going, is_built_in: IsBuiltIn) -> None:
     """Blank each shown text that is the whole or the start of a message that is about to go."""
     feedback = queries.with_seq(connection, Feedback)
-    # A discovered intent is named after a reply, so its name can be an echo too.
-    shown_texts = {text for _, each in feedback for s in each.shown for text in (s.text, s.intent or "")}
-    said_by = {text: tuple(words(text)) for text in shown_texts}
-    texts = set(said_by.values()) - {()}
-    lengths = set(map(len, texts))
-    if not lengths:
-        return
-    echoes: set[tuple[str, ...]] = set()
-    for _, _, message in _read(connection, going):
-        for said in _readings(message):
-            echoes.update(texts.intersection(said[:length] for length in lengths))
-    erased = {text for text, said in said_by.items() if said in echoes and not is_built_in(text)}
+    erased = _begun_by((message for _, _, message in _read(connection, going)), _shown_in(feedback))
+    _blank(connection, feedback, {text for text in erased if not is_built_in(text)})
 
+
+def blank_feedback_of_deleted(connection: Connection, gone: list[Message], is_built_in: IsBuiltIn) -> None:
+    """The same for messages that were deleted or edited, unless a stored message begins so too."""
+    query = select(records.c.seq, records.c.body).filter_by(kind=KINDS[Feedback])
+    query = query.where(records.c.body.is_not(None))
+    if connection.execute(query.limit(1)).first() is None:
+        return
+    if len(gone) <= _FEW:
+        first_words = {said[0] for message in gone for said in _readings(message)}
+        query = query.where(or_(false(), *(_may_hold(records, word) for word in first_words)))
+    feedback = [(seq, decode(Feedback, body)) for seq, body in connection.execute(query)]
+
+    def is_still_said(text: str) -> bool:
+        holders = _read(connection, _may_hold(messages, max(words(text), key=len)))
+        return bool(_begun_by((message for _, _, message in holders), {text}))
+
+    echoes = _begun_by(gone, _shown_in(feedback))
+    _blank(connection, feedback, {text for text in echoes if not (is_built_in(text) or is_still_said(text))})
+
+
+def _may_hold(table: Table, word: str) -> ColumnElement[bool]:
+    """A quick sieve. A database may know the case of ASCII letters alone, so the others are left out."""
+    letters = max(_PLAIN.findall(word), key=len, default="")
+    if not letters:
+        spellings = {word, word.capitalize(), word.upper()}
+        return or_(*(table.c.body.contains(each, autoescape=True) for each in spellings))
+    return table.c.body.icontains(letters)
+
+
+def _shown_in(feedback: list[tuple[int, Feedback]]) -> set[str]:
+    """A discovered intent is named after a reply, so its name can be an echo too."""
+    return {text for _, each in feedback for shown in each.shown for text in (shown.text, shown.intent or "")}
+
+
+def _begun_by(sayers: Iterable[Message], texts: set[str]) -> set[str]:
+    """Those of the texts that are the whole or the start of one of the messages."""
+    said_by = {text: tuple(words(text)) for text in texts}
+    wanted = set(said_by.values()) - {()}
+    lengths, found = set(map(len, wanted)), set[tuple[str, ...]]()
+    for message in sayers if wanted else ():
+        for said in _readings(message):
+            found.update(wanted.intersection(said[:length] for length in lengths))
+        if found == wanted:
+            break
+    return {text for text, said in said_by.items() if said in found}
+
+
+def _blank(connection: Connection, feedback: list[tuple[int, Feedback]], erased: set[str]) -> None:
     def blanked(shown: Shown) -> Shown:
         text = "" if shown.text in erased else shown.text
         return Shown(text=text, intent=None if shown.intent in erased else shown.intent)

@@ -22,8 +22,10 @@ from sqlalchemy import (
 )
 
 from sayback.events import Interaction, Record
-from sayback.store import answers, participants, queries, staging, supplies
+from sayback.message import Message
+from sayback.store import answers, deletions, participants, queries, staging, supplies
 from sayback.store.database import analyse, aside, reading, writing
+from sayback.store.echoes import IsBuiltIn
 from sayback.store.keys import same
 from sayback.store.live import PROFILES, Writer
 from sayback.store.marks import Mark
@@ -35,7 +37,9 @@ from sayback.store.staging import revised, staged_messages, staged_records
 from sayback.store.tables import log, messages, records, sources
 
 
-def import_records(connection: Connection, incoming: Iterable[Record], *, name: str) -> Changes:
+def import_records(
+    connection: Connection, incoming: Iterable[Record], *, name: str, is_built_in: IsBuiltIn
+) -> Changes:
     now = datetime.now(UTC)
     name = name.encode("utf-8", "replace").decode("utf-8")  # A path can hold bytes that are not text.
     with aside(connection):
@@ -56,13 +60,18 @@ def import_records(connection: Connection, incoming: Iterable[Record], *, name: 
                 continue
             staging.revise(connection, since=seen)
             with regrouping(connection):
-                counts = _publish(connection, name=name, fingerprint=fingerprint, now=micros(now))
+                counts = _publish(
+                    connection, name=name, fingerprint=fingerprint, now=micros(now), is_built_in=is_built_in
+                )
         counts["erased"] += refused
         counts["unchanged"] = total - sum(counts[each] for each in (*LOGGED, "erased"))
         return Changes(**counts)
 
 
-def _publish(connection: Connection, *, name: str, fingerprint: str, now: int) -> Counter[str]:
+def _publish(
+    connection: Connection, *, name: str, fingerprint: str, now: int, is_built_in: IsBuiltIn
+) -> Counter[str]:
+    deletions.start_marking(connection)
     start = queries.position(connection)
     # The very same export again is the same source. Any other is listed, even if it brings nothing new.
     earlier = connection.scalar(select(sources.c.number).filter_by(name=name, fingerprint=fingerprint))
@@ -71,8 +80,9 @@ def _publish(connection: Connection, *, name: str, fingerprint: str, now: int) -
         _note_overlap(connection, source)
     _publish_profiles(connection, now, source)
     _publish_new_messages(connection, now)
-    _publish_revisions(connection, source)
+    lost = _publish_revisions(connection, source)
     _publish_activity(connection)
+    deletions.note(connection, lost, is_built_in)
     end = queries.position(connection)
     if not earlier:
         entry = {"number": source, "first_position": start + 1, "last_position": end}
@@ -128,7 +138,8 @@ def _publish_new_messages(connection: Connection, now: int) -> None:
     connection.execute(insert(log).from_select(log.c.keys(), entries))
 
 
-def _publish_revisions(connection: Connection, source: int) -> None:
+def _publish_revisions(connection: Connection, source: int) -> list[Message]:
+    """Returns the old versions of the messages that lost text."""
     differs = revised.c.body.is_distinct_from(messages.c.body)
     differs |= revised.c.stamps.is_distinct_from(messages.c.stamps)
     values = {field: revised.c[field] for field in MessageRow._fields if field not in ("channel", "id")}
@@ -138,6 +149,7 @@ def _publish_revisions(connection: Connection, source: int) -> None:
         .join(staged_messages, staging.same_key(staged_messages, messages))
     )
     gone: list[answers.Change] = []
+    lost: list[Message] = []
     for page in queries.pages(connection, versions, revised.c.seq):
         rows = list(map(_versions, page))
         supplies.note_messages(connection, source, rows)
@@ -145,6 +157,7 @@ def _publish_revisions(connection: Connection, source: int) -> None:
         participants.keep(
             connection, participants.lost((old.channel, old.body, new.body) for _, old, new in changes)
         )
+        lost += deletions.lost((old.body, new.body) for _, old, new in changes)
         gone += answers.lost_requests((seq, old.body, new.body) for seq, old, new in changes)
     connection.execute(update(messages).where(messages.c.seq == revised.c.seq, differs).values(values))
     answers.shield(connection, gone)
@@ -152,6 +165,7 @@ def _publish_revisions(connection: Connection, source: int) -> None:
     kind = case(LOGGED, value=revised.c.outcome)
     entries = select(position, kind, revised.c.seq).where(revised.c.outcome.in_(list(LOGGED)))
     connection.execute(insert(log).from_select(log.c.keys(), entries))
+    return lost
 
 
 def _versions(row: Any) -> tuple[int, MessageRow, MessageRow, MessageRow]:

@@ -62,6 +62,8 @@ class Writer:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._position = queries.position(connection)
+        # The body, before and after, of each stored message that it has changed.
+        self.revisions: list[tuple[str | None, str | None]] = []
 
     def add(self, rows: Sequence[MessageRow | RecordRow], forgotten: Forgotten) -> Changes:
         counts: Counter[str] = Counter()
@@ -191,6 +193,7 @@ class Writer:
             self._connection.execute(SET_MESSAGE, {"target": seq, **merged._asdict()})
             participants.keep(self._connection, participants.lost([(held.channel, held.body, merged.body)]))
             answers.shield(self._connection, [(seq, held.body, merged.body)])
+            self.revisions.append((held.body, merged.body))
         result = outcome(held, merged)
         if result in LOGGED:
             self._log(LOGGED[result], seq)

@@ -12,7 +12,9 @@ _VALUE = select(marks.c.value).where(marks.c.name == bindparam("name"))
 class Mark(StrEnum):
     # The position of the latest event after which models and files hold text that they should not.
     ERASURE = "erasure"
-    # The value of ERASURE when the files were last cleared.
+    # The position of the latest write in which a deletion or an edit took text away.
+    DELETION = "deletion"
+    # The higher of those two when the files were last cleared.
     PURGE = "purge"
     # The position of the latest change to aliases or opt-outs, and of the latest that touched stored rows.
     LENS = "lens"
@@ -21,7 +23,11 @@ class Mark(StrEnum):
     IMPORT = "import"
 
     def read(self, connection: Connection) -> int:
-        return connection.scalar(_VALUE, {"name": self.value}) or 0
+        return self.stored(connection) or 0
+
+    def stored(self, connection: Connection) -> int | None:
+        value: int | None = connection.scalar(_VALUE, {"name": self.value})
+        return value
 
     def raise_to(self, connection: Connection, value: int) -> None:
         """Call this under the write lock."""

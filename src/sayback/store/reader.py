@@ -21,7 +21,7 @@ from sayback.events import (
 )
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
-from sayback.store import listing, names, participants, queries, undoing
+from sayback.store import deletions, listing, names, participants, queries, undoing
 from sayback.store.database import Database
 from sayback.store.keys import among, same
 from sayback.store.lens import Lens
@@ -60,6 +60,11 @@ class Reader:
         """A bundle that read the log to less than this was built from text that is gone or withheld."""
         return self._mark(Mark.ERASURE)
 
+    def last_removal(self) -> int:
+        """As `last_erasure`, but counting text that was deleted or edited away too."""
+        with self._database.read() as connection:
+            return max(Mark.ERASURE.read(connection), deletions.last(connection))
+
     def last_regrouping(self) -> int:
         """A bundle that read the log to less than this knows some people by the wrong ids."""
         return self._mark(Mark.REGROUPING)
@@ -69,7 +74,7 @@ class Reader:
         return self._mark(Mark.ERASURE, Mark.LENS)
 
     def last_purge(self) -> int:
-        """The files hold nothing that was erased up to this position."""
+        """The files hold nothing that was erased or deleted up to this position."""
         return self._mark(Mark.PURGE)
 
     def lens(self) -> Lens:

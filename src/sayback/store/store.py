@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from sayback.events import Alias, Erasure, Feedback, Interaction, Record
 from sayback.message import Message
-from sayback.store import backups, erasing, importing, queries, regrouping, undoing
+from sayback.store import backups, deletions, erasing, importing, queries, regrouping, undoing
 from sayback.store.echoes import IsBuiltIn
 from sayback.store.forgotten import Forgotten
 from sayback.store.live import Writer
@@ -33,6 +33,7 @@ class Store(Reader):
         *,
         timeout: float = 300,
         horizon: Callable[[], datetime | None] = lambda: None,
+        is_built_in: IsBuiltIn = lambda text: False,
     ) -> None:
         """Open or create the store, in a SQLite file or at a PostgreSQL URL.
 
@@ -44,7 +45,7 @@ class Store(Reader):
             if isinstance(location, Path)
             else Postgres(location, timeout=timeout)
         )
-        self._horizon = horizon
+        self._horizon, self._is_built_in = horizon, is_built_in
         self._forgotten = 0, Forgotten(())
 
     def close(self) -> None:
@@ -66,7 +67,11 @@ class Store(Reader):
             self._database.write() as connection,
             regrouping.regrouping(connection) if has_aliases else nullcontext(),
         ):
-            return recent.counted(Writer(connection).add(rows, self._forgotten_now(connection)))
+            deletions.start_marking(connection)
+            writer = Writer(connection)
+            changes = writer.add(rows, self._forgotten_now(connection))
+            deletions.note(connection, deletions.lost(writer.revisions), self._is_built_in)
+            return recent.counted(changes)
 
     def remove_reactions(self, channel: str, id: str, reactions: Mapping[str, Collection[str]]) -> None:
         with self._database.write() as connection:
@@ -76,7 +81,8 @@ class Store(Reader):
         """Store any number of records, all or none, while other writers carry on."""
         recent = _Recent(records, self._horizon())
         with self._database.connect_once() as connection:
-            return recent.counted(importing.import_records(connection, recent, name=source))
+            changes = importing.import_records(connection, recent, name=source, is_built_in=self._is_built_in)
+        return recent.counted(changes)
 
     def undo_import(self, number: int) -> Source:
         """Remove what only this import brought. It can be imported again."""
@@ -91,7 +97,7 @@ class Store(Reader):
         with self._database.write() as connection, regrouping.regrouping(connection):
             regrouping.set_learning(connection, person, learn)
 
-    def forget(self, erasure: Erasure, *, is_built_in: IsBuiltIn = lambda text: False) -> int:
+    def forget(self, erasure: Erasure) -> int:
         """Erase a person, channel or message for good. Returns the messages erased.
 
         Until `purge`, the text can still be found in the database's files.
@@ -99,7 +105,7 @@ class Store(Reader):
         with self._database.read() as connection:
             suspects = erasing.find_quotations(connection, erasure)
         with self._database.write() as connection:
-            return erasing.erase(connection, erasure, suspects=suspects, is_built_in=is_built_in)
+            return erasing.erase(connection, erasure, suspects=suspects, is_built_in=self._is_built_in)
 
     def expire(self, horizon: datetime) -> int:
         """Erase whatever is older than `horizon`. Returns the messages erased."""
@@ -116,7 +122,7 @@ class Store(Reader):
 
     def purge(self, position: int | None = None) -> None:
         """Rewrite the database's files, and note that the erasures up to `position` are done with."""
-        position = self.last_erasure() if position is None else position
+        position = self.last_removal() if position is None else position
         self._database.purge()
         with self._database.write() as connection:
             Mark.PURGE.raise_to(connection, position)

@@ -42,17 +42,24 @@ def suggest(
     """Suggest three replies to a message."""
     from sayback.apps.cli.terminal import print_json, say
 
-    with open_home(home) as library:
-        sender = to and user_id(library, to)
-        user, channel = who_and_where(library, user, channel)
-        answer = library.suggest(
-            [sayback.Turn(text=text, author=sender, subject=subject) for text in texts],
-            user=user,
-            channel=channel,
-            to=[sender] if sender else [],
-            location=location_of(location),
-            always=always,
-        )
+    try:
+        with open_home(home) as library:
+            sender = to and user_id(library, to)
+            user, channel = who_and_where(library, user, channel)
+            answer = library.suggest(
+                [sayback.Turn(text=text, author=sender, subject=subject) for text in texts],
+                user=user,
+                channel=channel,
+                to=[sender] if sender else [],
+                location=location_of(location),
+                always=always,
+            )
+    except sayback.MissingHome as error:
+        # Every home meets a grave message with silence, so that one answer does not depend on finding it.
+        answer = _from_an_empty_home([sayback.Turn(text=text, subject=subject) for text in texts])
+        if answer.silence != "sensitive":
+            raise
+        typer.echo(error, err=True)
     if as_json:
         print_json(answer)
         return
@@ -62,6 +69,13 @@ def suggest(
         say(f"React with: {' '.join(answer.reactions)}")
     if answer.silence and not answer.suggestions:
         typer.echo(f"No suggestions: {_SILENCES[answer.silence]}", err=True)
+
+
+def _from_an_empty_home(turns: "list[sayback.Turn]") -> "sayback.Suggestions":
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="sayback-") as folder, sayback.Sayback(folder, database="") as library:
+        return library.suggest(turns)
 
 
 @app.command()

@@ -27,6 +27,8 @@ def export(
     home: HomeOption = None,
 ) -> None:
     """Print the stored messages as JSON Lines, oldest first."""
+    from sayback.files import creating
+
     with open_home(home) as library:
         lines = library.export(None if user is None else user_id(library, user, must_exist=True))
         if output is None:
@@ -34,8 +36,10 @@ def export(
                 print(line)
             return
         # Unlike `>`, this keeps the file private, and PowerShell cannot change its encoding.
-        output.touch(mode=0o600, exist_ok=False)
-        with output.open("w", encoding="utf-8", newline="\n") as file:
+        with (
+            creating(output, library.home) as staged,
+            staged.open("w", encoding="utf-8", newline="\n") as file,
+        ):
             file.writelines(f"{line}\n" for line in lines)
 
 
@@ -67,7 +71,7 @@ def forget(
 def migrate(home: HomeOption = None) -> None:
     """Create or upgrade the store's tables. Any other command does that too."""
     with open_home(home) as library:
-        print(f"The store {library.store_location} is up to date.")
+        print(f"The store {library.create().store_location} is up to date.")
 
 
 @sources.callback()

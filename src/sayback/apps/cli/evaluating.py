@@ -59,19 +59,22 @@ def evaluate(
     if context.invoked_subcommand:
         use_home(home)
         return
+    from contextlib import nullcontext
+
     from pydantic_core import to_json
+
+    from sayback.files import replacing
 
     training = sayback.TrainOptions(seed=seed, parser=parser, soc2seq=soc2seq, steps=steps)
     options = sayback.EvalOptions(
         test_share=test_share, split=split, limit=limit, bare=bare, training=training
     )
-    if predictions:
-        predictions.touch(mode=0o600)  # It will hold people's words; and a bad path should fail now.
-    with open_home(home) as library:
+    # The file is begun first, so that a bad path fails before the evaluation.
+    with open_home(home) as library, replacing(predictions) if predictions else nullcontext() as staged:
         found = library.evaluate_all(options, completion=completion, routing=routing, report=report)
         written = report or library.report()
-    if predictions:
-        predictions.write_bytes(b"".join(to_json(each) + b"\n" for each in found.replies.predictions))
+        if staged:
+            staged.write_bytes(b"".join(to_json(each) + b"\n" for each in found.replies.predictions))
     (_print_json if as_json else _print)(found, written)
 
 

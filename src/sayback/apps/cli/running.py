@@ -88,7 +88,7 @@ def status(as_json: JsonOption = False, home: HomeOption = None) -> None:
 
 @app.command()
 def upkeep(home: HomeOption = None) -> None:
-    """Apply the retention period, and train if due. An erasure or a long backlog makes it due."""
+    """Apply the retention period, and train if due. Erasures, deletions and a long backlog make it due."""
     with open_home(home) as library:
         print("Everything that was due is done." if library.upkeep() else "Nothing is due.")
 

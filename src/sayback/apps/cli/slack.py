@@ -111,7 +111,9 @@ def backfill(
     access = Access.from_environment()
     start = max(since.replace(tzinfo=UTC).timestamp(), 0) if since else 0
     with open_home(home) as library:
-        changes = backfill(library, access, channels=channels or (), since=start, progress=TerminalProgress())
+        changes = backfill(
+            library.create(), access, channels=channels or (), since=start, progress=TerminalProgress()
+        )
     print(
         f"Messages: {changes.added:,} new, {changes.updated:,} updated, {changes.unchanged:,} already stored."
     )

@@ -14,7 +14,7 @@ def show(home: HomeOption = None) -> None:
     from sayback.apps.server.options import ADMIN_TOKEN, ASK_TOKEN, ServerOptions
 
     with open_home(home) as library:
-        tokens = ServerOptions().for_home(library.home).admin_tokens
+        tokens = ServerOptions().for_home(library.create().home).admin_tokens
     if not tokens:
         raise SaybackError(f"With only {ASK_TOKEN} set, a server has no admin token. Set {ADMIN_TOKEN} too.")
     print(tokens[-1])

@@ -42,7 +42,7 @@ logger = logging.getLogger("sayback")
 
 
 def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAPI:
-    options = (options or ServerOptions()).for_home(sayback.home)
+    options = (options or ServerOptions()).for_home(sayback.create().home)
     answering, metrics = Answering(sayback), Metrics(sayback)
 
     @asynccontextmanager

@@ -60,7 +60,7 @@ class _Gauges(Collector):
             return
         yield _gauge("log_lag_events", "Events in the log that this server has yet to read.", vitals.lag)
         yield _gauge("backlog_events", "Events since the models in use were trained.", vitals.backlog)
-        yield _gauge("rebuild_due", "Whether an erasure is waiting for its rebuild.", vitals.rebuild_due)
+        yield _gauge("rebuild_due", "Whether removed text is waiting for its rebuild.", vitals.rebuild_due)
         yield _gauge("bundle_refused", "Whether the current bundle is unusable.", vitals.is_on_older_models)
         if vitals.trained:
             age = (datetime.now(UTC) - vitals.trained).total_seconds()

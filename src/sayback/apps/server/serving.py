@@ -38,7 +38,7 @@ def serve(
     sayback: Sayback, options: ServerOptions | None = None, *, on_ready: Callable[[str], object] | None = None
 ) -> None:
     """Serve until interrupted, then finish the requests in progress. `on_ready` is given the address."""
-    options = (options or ServerOptions()).for_home(sayback.home)
+    options = (options or ServerOptions()).for_home(sayback.create().home)
     is_alone = options.workers == 1
     config = uvicorn.Config(
         partial(_loaded_app, sayback, options)

@@ -50,7 +50,7 @@ class Service:
     def __init__(self, sayback: Sayback, config: Config, *, progress: Progress = SILENT) -> None:
         self._sayback, self._config, self._progress = sayback, config, progress
         self._api = api = Api(config.access)
-        self._state = state = State(sayback.home, team=api.team)
+        self._state = state = State(sayback.create().home, team=api.team)
         self._directory = directory = Directory(sayback, api, state)
         self._eraser = Eraser(sayback, api, state, directory)
         self._nudger = Nudger(sayback, api, state, directory, minutes=config.nudge_minutes)

@@ -1,11 +1,11 @@
 """Forgetting, and taking an import back."""
 
+from dataclasses import replace
+
 from sayback.errors import SaybackError
 from sayback.events import Erasure
-from sayback.library.face.opened import OpenHome
-from sayback.reply.starter.bank import load_bank
-from sayback.reply.wording import phrase_of, stock_phrases
-from sayback.store import Source
+from sayback.library.face.opened import OpenHome, is_built_in
+from sayback.store import Source, Store
 
 
 class Erasing(OpenHome):
@@ -26,12 +26,22 @@ class Erasing(OpenHome):
             raise SaybackError("Say what to forget: a user, a channel, or a channel and a message in it.")
         erasure = Erasure(user=user, channel=channel, message=message)
         with self._progress.step("Erasing"):
-            count = self._store.forget(erasure, is_built_in=_is_built_in)
+            count = self._store.forget(erasure)
+            self._forget_in_unused_file(erasure)
         if user and self.settings.me in self._store.lens().ids_of(user):
             self.configure(me=None)
         if rebuild:
             self.rebuild()
         return count
+
+    def _forget_in_unused_file(self, erasure: Erasure) -> None:
+        """A home that has moved to PostgreSQL may still hold the SQLite store that it had before."""
+        if self._database and self._home.store.exists():
+            ids = self._store.lens().ids_of(erasure.user) if erasure.user else [None]
+            with Store(self._home.store, is_built_in=is_built_in) as unused:
+                for id_ in ids:
+                    unused.forget(replace(erasure, user=id_))
+                unused.purge()
 
     def set_learning(self, user: str, learn: bool) -> None:
         """While a person is out, all their messages act as `learn: false`. Nothing is lost by it."""
@@ -51,7 +61,3 @@ class Erasing(OpenHome):
         if rebuild:
             self.rebuild()
         return source
-
-
-def _is_built_in(text: str) -> bool:
-    return phrase_of(text) in stock_phrases() or text in load_bank().intents

@@ -62,9 +62,9 @@ class Evaluating(OpenHome):
         return reports.latest(self._home.reports, self._store.last_erasure(), self._store.position())
 
     def _save(self, html: str, position: int, copy: Path | None) -> None:
-        # An erasure is either seen here, or its rebuild comes after this and deletes the report.
+        # An erasure or deletion is either seen here, or its rebuild comes later and deletes the report.
         with self._training():
-            if self._store.last_erasure() > position:
+            if max(self._store.last_erasure(), self._store.last_purge()) > position:
                 self._home.vectors.unlink(missing_ok=True)  # The erased text may have been encoded again.
                 raise SaybackError(
                     "Something was erased during the evaluation, and the report could have quoted it. "

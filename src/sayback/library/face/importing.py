@@ -31,6 +31,7 @@ class Importing(OpenHome):
         """
         from sayback.library.importing import Import, read_options
 
+        self.create()
         options = read_options(
             self._store,
             public=public,

@@ -1,10 +1,11 @@
 """What every part of the face shares: the store, the models and the settings of one home."""
 
 import os
+import threading
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from sayback.bundle import Bundles
 from sayback.library import rebuilding
@@ -13,8 +14,15 @@ from sayback.library.home import Home
 from sayback.library.optional_model import OptionalModel
 from sayback.library.settings import Settings, change_settings, read_settings
 from sayback.progress import SILENT, Progress
+from sayback.reply.starter.bank import load_bank
+from sayback.reply.wording import phrase_of, stock_phrases
 from sayback.store import Lens, Store
 from sayback.training.options import TrainOptions
+
+
+class _Opened(NamedTuple):
+    store: Store
+    follower: Follower
 
 
 class OpenHome:
@@ -25,14 +33,27 @@ class OpenHome:
         self._home = Home(home)
         self._progress = progress
         self._database = os.environ.get("SAYBACK_DATABASE_URL", "") if database is None else database
-        self._store = Store(self._database or self._home.store, horizon=self._horizon)
         self._expired_to: datetime | None = None
         self._bundles = Bundles(self._home.models)
-        self._follower = Follower(self._store, self._bundles, progress)
         self._language_model = OptionalModel(progress)
+        self._opened: _Opened | None = None
+        self._opening = threading.Lock()
+        if not self._home.is_missing:
+            self.create()
+
+    def create(self) -> Self:
+        """Make the home if there is none. Storing anything does that too, but asking never does."""
+        with self._opening:
+            if self._opened is None:
+                self._home.make()
+                location = self._database or self._home.store
+                store = Store(location, horizon=self._horizon, is_built_in=is_built_in)
+                self._opened = _Opened(store, Follower(store, self._bundles, self._progress))
+        return self
 
     def close(self) -> None:
-        self._store.close()
+        if self._opened:
+            self._opened.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -46,10 +67,12 @@ class OpenHome:
 
     @property
     def settings(self) -> Settings:
+        self._home.require()
         return read_settings(self._home.settings)
 
     def configure(self, **changes: object) -> Settings:
         """Change settings, for every process that has this home open."""
+        self.create()
         if isinstance(me := changes.get("me"), str) and len(found := self._store.find_people(me)) == 1:
             changes["me"] = next(iter(found))
         return change_settings(self._home.settings, changes)
@@ -74,17 +97,13 @@ class OpenHome:
 
     @property
     def is_rebuild_due(self) -> bool:
-        """Whether the models or files still hold what has been erased, withheld or regrouped. Cheap."""
-        is_unclean = rebuilding.are_files_unclean(self._store, self._bundles, self._store.last_erasure())
-        return is_unclean or rebuilding.are_models_outdated(self._store, self._bundles)
+        """Whether the models or files still hold what was erased, deleted, withheld or regrouped. Cheap."""
+        return rebuilding.is_due(self._store, self._bundles, self._store.last_removal())
 
     def rebuild(self) -> None:
         """Do what is due, if anything. Of several processes that call this at once, one does the work."""
         with self._training():
-            if rebuilding.are_models_outdated(self._store, self._bundles):
-                self._train(rebuilding.last_options(self._bundles))
-            else:
-                rebuilding.clear_files(self._home, self._store, self._bundles, self._progress)
+            self._rebuild()
 
     @property
     def backlog(self) -> int:
@@ -97,6 +116,21 @@ class OpenHome:
         count = self._store.expire(horizon) if horizon and horizon != self._expired_to else 0
         self._expired_to = horizon
         return count
+
+    @property
+    def _store(self) -> Store:
+        return self._open().store
+
+    @property
+    def _follower(self) -> Follower:
+        return self._open().follower
+
+    def _open(self) -> _Opened:
+        if self._opened is None:
+            self._home.require()  # Another process may have made it since.
+            self.create()
+        assert self._opened is not None
+        return self._opened
 
     def _lens(self) -> Lens:
         """Gives the one id of each person in a request: see its `user`, `people` and `turns`."""
@@ -112,7 +146,14 @@ class OpenHome:
             lambda: self._progress.note("Waiting for another training run to finish.")
         )
 
+    def _rebuild(self) -> None:
+        if rebuilding.are_models_outdated(self._store, self._bundles, self._store.last_removal()):
+            self._train(rebuilding.last_options(self._bundles))
+        else:
+            rebuilding.clear_files(self._home, self._store, self._bundles, self._progress)
+
     def _train(self, options: TrainOptions) -> None:
+        self._bundles.require_own_pointer()
         self._expired_to = None
         if count := self.expire():
             self._progress.note(f"Erased {count:,} messages that had outlived retention_days.")
@@ -123,3 +164,7 @@ class OpenHome:
         from sayback.library.building import build
 
         build(self._home, self._store, self._bundles, options, self._progress)
+
+
+def is_built_in(text: str) -> bool:
+    return phrase_of(text) in stock_phrases() or text in load_bank().intents

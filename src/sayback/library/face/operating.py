@@ -11,7 +11,7 @@ from sayback.arrays import has_part
 from sayback.bundle import position_of
 from sayback.complete.corpus import PART as COMPLETION
 from sayback.errors import SaybackError
-from sayback.library import backups, rebuilding
+from sayback.library import backups, leftovers, rebuilding
 from sayback.library.face.opened import OpenHome
 from sayback.library.jobs import Job, JobKind, Jobs
 from sayback.library.status import Status, Vitals
@@ -26,16 +26,21 @@ logger = logging.getLogger("sayback")
 class Operating(OpenHome):
     def status(self) -> Status:
         """What the home holds, and what is wrong with it. This checks the models' files, but loads none."""
-        name, trained, faults, job = self._bundles.current_name(), None, [], self.job()
+        store = self._store.describe()
+        name, trained, job = self._bundles.current_name(), None, self.job()
+        faults = [fault] if (fault := self._bundles.pointer_fault()) else []
         try:
-            trained = self._bundles.open(name).created if name else None
+            bundle = self._follower.open(name)
+            trained = bundle.created if bundle else None
         except SaybackError as error:
             faults.append(str(error))
+        if not faults and (serving := self._follower.serving) and serving.fault:
+            faults.append(serving.fault)
         if job and job.kind == "upkeep" and job.error and self._is_upkeep_due():
             faults.append(f"The server could not train by itself. {job.error}")
         return Status(
             home=str(self.home),
-            store=self._store.describe(),
+            store=store,
             **self._store.counts()._asdict(),
             models=name,
             trained=trained,
@@ -70,15 +75,16 @@ class Operating(OpenHome):
 
     def rollback(self) -> str:
         """Switch every process back to the previous models, and return their name. No message is lost."""
+        self._home.require()
         with self._bundles.locked(self._progress):
             if not (earlier := self._bundles.earlier_names()):
                 raise SaybackError(
                     "There are no earlier models: only the last two are kept, and none from before an "
-                    "erasure. Run `sayback train` to build new ones."
+                    "erasure or a deletion. Run `sayback train` to build new ones."
                 )
-            if self._bundles.open(earlier[0]).position < self._store.last_erasure():
+            if self._bundles.open(earlier[0]).position < self._store.last_removal():
                 raise SaybackError(
-                    "The previous models were trained on text that has since been erased. "
+                    "The previous models were trained on text that has since been erased or deleted. "
                     "Run `sayback train` to build new ones."
                 )
             self._bundles.switch(earlier[0])
@@ -86,24 +92,28 @@ class Operating(OpenHome):
 
     def backup(self, path: str | Path) -> None:
         """Write the store, the settings and the current models to a new file, while others carry on."""
+        self.expire()
         backups.back_up(Path(path).expanduser(), self._home, self._store, self._bundles, self._progress)
 
     def restore(self, path: str | Path) -> None:
         """Fill this home, whose store must be empty, from a backup of either kind of database."""
+        self.create()
         backups.restore(Path(path).expanduser(), self._home, self._store, self._bundles, self._progress)
 
     def upkeep(self) -> bool:
-        """Apply the retention period, then train if an erasure or a long backlog calls for it.
+        """Apply the retention period, then train if an erasure, a deletion or a long backlog calls for it.
 
         Returns whether there was anything to do. If not, it is quick.
         """
         self.expire()
+        leftovers.clear(self.home)
         if not self._is_upkeep_due():
             return False
         with self._training():
             if self._is_far_behind():
                 self._train(rebuilding.last_options(self._bundles))
-        self.rebuild()
+            else:
+                self._rebuild()
         return True
 
     @contextmanager
@@ -124,6 +134,7 @@ class Operating(OpenHome):
 
     def start_job(self, kind: JobKind) -> bool:
         """Train or evaluate in another process. False if a job is already running in this home."""
+        self._home.require()
         return self._jobs.start(kind, then=self._take_up_news)
 
     def job(self) -> Job | None:
@@ -155,7 +166,10 @@ class Operating(OpenHome):
 
     def _train_when_due(self, schedule: Schedule) -> None:
         is_due = self._is_upkeep_due() and not self._bundles.is_locked()
-        if schedule.is_time(is_due=is_due, last=self.job() if is_due else None):
+        is_urgent = is_due and (
+            self._is_far_behind() or rebuilding.is_due(self._store, self._bundles, self._store.last_erasure())
+        )
+        if schedule.is_time(is_due=is_due, is_urgent=is_urgent, last=self.job() if is_due else None):
             self.start_job("upkeep")
 
     def _is_upkeep_due(self) -> bool:

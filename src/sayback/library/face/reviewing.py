@@ -62,6 +62,7 @@ class Reviewing(OpenHome):
 
     def review(self, *reviews: Review) -> None:
         """Record decisions about replies. They take effect at once and survive training."""
+        self.create()
         with self._follower.current() as replier:
             for review in reviews:
                 reviewing.check(review, replier.catalogue)

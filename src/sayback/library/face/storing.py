@@ -15,7 +15,7 @@ class Storing(OpenHome):
         self, records: Iterable[Message | Channel | Person | Interaction | Feedback | Placement | Alias]
     ) -> Changes:
         """Store a few records durably. They shape the very next answer."""
-        changes = self._store.add(records)
+        changes = self.create()._store.add(records)
         if self._follower.is_loaded:
             with suppress(Unavailable):  # They are stored, so the caller must not be told otherwise.
                 self.refresh()

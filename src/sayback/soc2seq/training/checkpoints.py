@@ -8,7 +8,8 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from sayback.files import is_temporary, write_atomically
+from sayback.bundle import checkpoints_in
+from sayback.files import write_atomically
 from sayback.soc2seq.training.loop import State, Trainer
 
 _PREFIX = "soc2seq-"
@@ -53,8 +54,7 @@ class Checkpoints:
         self._trainer = trainer
         self._path = folder / f"{_PREFIX}{trainer.plan.fingerprint()[:32]}.safetensors"
         folder.mkdir(parents=True, exist_ok=True)
-        ours = {*folder.glob(f"{_PREFIX}{'?' * 32}.*"), *filter(is_temporary, folder.iterdir())}
-        for stale in ours - {self._path}:
+        for stale in set(checkpoints_in(folder)) - {self._path}:
             stale.unlink()
 
     def resume(self) -> bool:
