@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from store.samples import at, logged, message
 
-from sayback.events import Channel, Edit, Erasure, Feedback, Review, Shown
+from sayback.events import Alias, Channel, Edit, Erasure, Feedback, Review, Shown
 from sayback.store import Store
 from sayback.store.quotations import Originals
 
@@ -15,11 +15,11 @@ SAID = f"> an older remark by somebody else\n{LONG}\nyes my snugglewump\nok"
 
 def cut(text, channel="c", minute=1):
     originals = Originals()
-    originals.add(message(text=SAID), 0)
-    originals.add(message(text=LONG), 0)
+    originals.add(message(text=SAID, author="eve", to=("bob",)), 0)
+    originals.add(message(text=LONG, author="eve"), 0)
     originals.add(message(text=LINK), 0)
     originals.add(message(text="我们春天关闭办公室"), 0)
-    return originals.cut_from(message(text=text, channel=channel), minute).text
+    return originals.cut_from(message(text=text, channel=channel, author="bob"), minute).text
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def cut(text, channel="c", minute=1):
             ">> […]\n>> […]",
         ),
         ("look\n>>> yes my snugglewump\nok", "c", "look\n>>> […]\n[…]"),
-        ("she said “yes my snugglewump” to me", "other", "she said “[…]” to me"),
+        ("Eve said “yes my snugglewump” to me", "other", "Eve said “[…]” to me"),
         ('a 5" disk, and "yes my snugglewump"', "c", 'a 5" disk, and "[…]"'),
         ("```\ncode\n```\n> ok\n```\n> ok", "c", "```\ncode\n```\n> […]\n```\n> […]"),
         (f"FYI from Eve: {LONG.lower()} Odd.", "other", "FYI from Eve: […]. Odd."),
@@ -53,6 +53,7 @@ def test_quotations_are_cut(text, channel, left):
         (f"see {LINK}", "c"),
         ('it prints "ok" twice', "c"),
         ("> ok\nfine", "other"),
+        ("my aunt said “yes my snugglewump” to me", "other"),
         ("> an older remark by somebody else\nagreed", "c"),
         ("I hear that we close the Zorblatt office in spring", "c"),
         ('is it "spring" yes my snugglewump "summer"?', "c"),
@@ -159,6 +160,50 @@ def test_words_that_others_also_wrote_stay(store, path, records, is_timed):
     records = [replace(each, time=at(n) if is_timed else None) for n, each in enumerate(records)]
     theirs = [each.subject or each.text for each in records if each.author != "eve"]
     assert texts_left(store, path, records) == theirs
+
+
+YEAR = 525_600
+
+
+@pytest.mark.parametrize(
+    ("original", "later"),
+    [
+        (by("eve", "I love you", to=("xan",)), by("bo", 'she finally said "I love you" today', "dm")),
+        (by("eve", "I love you", to=("xan",)), by("xan", 'my mum wrote "I love you"', "dm")),
+        (by("eve", "I love you", public=True), by("bo", 'she said "I love you"', time=at(YEAR))),
+        (by("eve", LONG), by("bo", f"I get: {LONG} Why?", "ops")),
+        (by("eve", LONG), by("bo", f"> {LONG}\nWhy?", "ops")),
+        (by("eve", LONG, audience=("xan",)), by("bo", f"> {LONG}", "ops")),
+        (by("eve", LONG, public=True), by("bo", f'I get "{LONG}"', "ops")),
+        (by("eve", LONG, public=True), by("bo", f"I get: {LONG}", time=at(YEAR))),
+    ],
+)
+def test_the_same_words_from_somebody_who_did_not_take_them_stay(store, path, original, later):
+    records = [replace(original, time=at(0)), replace(later, time=later.time or at(1))]
+    assert texts_left(store, path, records) == [later.text]
+
+
+@pytest.mark.parametrize(
+    ("original", "later"),
+    [
+        (by("eve", "I love you", to=("xan",)), by("xan", 'you said "I love you"')),
+        (by("u1", "I love you", name="Eve Stone"), by("bo", 'so Eve said "I love you"', "dm")),
+        (by("eve", LONG, to=("xan",)), by("xan", f"news: {LONG}", "dm", time=at(YEAR))),
+        (by("eve", LONG, public=True), by("bo", f"> {LONG}", "ops", time=at(YEAR))),
+        (by("eve", LONG, public=True), by("bo", f'"{LONG}"', reply_to="0", time=at(YEAR))),
+    ],
+)
+def test_words_go_from_whoever_can_be_seen_to_have_taken_them(store, path, original, later):
+    records = [replace(original, time=at(0)), replace(later, time=later.time or at(1))]
+    [left] = texts_left(store, path, records, Erasure(user=original.author))
+    assert "[…]" in left and "love" not in left and "Zorblatt" not in left
+
+
+def test_a_silent_member_can_quote_under_another_id(store):
+    store.add([Channel(channel="c", members=("eve", "bo@home")), Alias("bo@home", "bo")])
+    store.add([by("eve", LONG, id="1"), by("bo", f"> {LONG}", "dm", id="2")])
+    store.forget(EVE)
+    assert store.message("dm", "2").text == "> […]"
 
 
 def test_forgetting_a_channel_leaves_what_its_author_posted_elsewhere(store, path):

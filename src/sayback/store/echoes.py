@@ -15,6 +15,7 @@ from sayback.store.queries import IS_LIVE
 from sayback.store.quotations import CUT, Originals, Placed, Shared, place
 from sayback.store.rows import KINDS, batches, decode, encode, message_row
 from sayback.store.tables import log, messages, records
+from sayback.store.witnesses import Witnesses
 from sayback.text.tokens import NAME, words
 
 # Whether a text ships with the product, and so is nobody's words.
@@ -35,7 +36,8 @@ class Suspects(NamedTuple):
 
 def find_quotations(connection: Connection, going: Going) -> Suspects:
     """This reads every message, so it is done before the write lock is taken."""
-    originals = _originals(connection, going, Shared())
+    witnesses = Witnesses(queries.all_of(connection, Channel), queries.lens(connection))
+    originals = _originals(connection, going, Shared(witnesses))
     seqs = originals.weigh(lambda: _read(connection, _staying(going))) if originals else []
     return Suspects(queries.position(connection), seqs, originals.shared)
 

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from sayback.errors import SaybackError
 from sayback.events import Erasure, Feedback, Interaction, Placement, Withdrawal
-from sayback.store import answers, echoes, participants, queries, supplies
+from sayback.store import answers, echoes, participants, queries, supplies, titles
 from sayback.store.echoes import IsBuiltIn, Suspects
 from sayback.store.forgotten import Forgotten
 from sayback.store.keys import same
@@ -40,6 +40,8 @@ def erase(
     echoes.blank_feedback(connection, covered, is_built_in)
     echoes.cut_quotations(connection, covered, suspects or echoes.find_quotations(connection, covered))
     echoes.drop_reviews(connection, covered, is_built_in)  # Now that no quotation still holds their text.
+    if forgotten.people:
+        titles.clear_stored(connection, forgotten.people)
     count = _empty(connection, covered)
     for person in sorted(forgotten.people):
         _erase_traces(connection, person, forgotten)

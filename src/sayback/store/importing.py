@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from sayback.events import Interaction, Record
 from sayback.message import Message
-from sayback.store import answers, deletions, participants, queries, staging, supplies
+from sayback.store import answers, deletions, participants, queries, staging, supplies, titles
 from sayback.store.database import analyse, aside, reading, writing
 from sayback.store.echoes import IsBuiltIn
 from sayback.store.keys import same
@@ -50,6 +50,8 @@ def import_records(
         with reading(connection):
             seen = queries.position(connection)
             forgotten = queries.forgotten(connection)
+            if forgotten.people:
+                name = titles.clear_staged(connection, forgotten.people, name)
             if forgotten.erasures:
                 refused += staging.screen(connection, forgotten)
             staging.fold_copies(connection)

@@ -1,8 +1,8 @@
 """Finds an erased message's words where someone else has since repeated them, and cuts them out.
 
 Others' words must survive, so a likeness counts only where it is marked as a quotation or is too long
-to be chance, and only if the words are not also somebody else's. Nothing of the erased text is kept to
-look for later: even hashes of it could be undone.
+to be chance, only if its author can have taken it from the original, and only if the words are not also
+somebody else's. Nothing of the erased text is kept to look for later: even hashes of it could be undone.
 """
 
 import re
@@ -14,6 +14,7 @@ from itertools import groupby
 import regex
 
 from sayback.message import MAX_TEXT, Message
+from sayback.store.witnesses import Tie, Witnesses
 from sayback.text.mail.subjects import bare_subject, is_reply_subject
 from sayback.text.tokens import UNSPACED
 
@@ -28,6 +29,8 @@ _WHOLE_WORDS = 10
 _WHOLE_LETTERS = 40
 # What others write out in this many conversations is a template, or a message that a program prints.
 _STOCK = 3
+# Anybody might put fewer words than this between quotation marks, as in "I love you".
+_TELLING_WORDS = 6
 _FENCE = "```"
 
 _WORD = regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
@@ -54,6 +57,7 @@ def place(message: Message, at: int, row: int) -> int:
 class Shared:
     """Those of the erased words that are somebody else's too, and so stay."""
 
+    witnesses: Witnesses = field(default_factory=Witnesses)
     wholes: set[Words] = field(default_factory=set)
     subjects: set[tuple[str, Words]] = field(default_factory=set)
     # Where a quoted line was first written by someone who stays. With no channel, that holds in any.
@@ -69,20 +73,27 @@ class Originals:
         # The lines that have been cut, by their first words, and the channels that they were cut in.
         self._cut_lines: dict[Words, set[Words]] = defaultdict(set)
         self._cut_in: set[str] = set()
-        self._first_seen: dict[int, int] = {}
+        # The originals that hold each line, run or whole, by its hash.
+        self._holders: dict[int, list[tuple[int, Message]]] = defaultdict(list)
+        self._channels: set[str] = set()
+        # Until every message has been seen, it is not known who took part where, so anybody may have.
+        self._is_sifting = False
         self._wholes: dict[Words, dict[Words, int]] = {}
         self._subjects: dict[tuple[str, Words], int] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._first_seen or self._subjects)
+        return bool(self._holders or self._subjects)
 
     def add(self, message: Message, at: int) -> None:
         written = _unquoted(message.text)
         own = list(map(_words, written))
         whole = tuple(word for line in own for word in line)
         keys = [_line_key(message.channel, words) for words in (*own, whole) if words]
-        for key in map(hash, (*keys, *_run_keys(message.channel, whole))):
-            self._first_seen[key] = min(at, self._first_seen.get(key, at))
+        holder = at, replace(message, text="", subject=None)
+        for key in set(map(hash, (*keys, *_run_keys(message.channel, whole)))):
+            self._holders[key].append(holder)
+        self._channels.add(message.channel)
+        self.shared.witnesses.see(message)
         length = min(len(whole), len(_SPACED.findall(" ".join(written))))
         if length >= _WHOLE_WORDS and sum(map(len, whole)) >= _WHOLE_LETTERS:
             alike = self._wholes.setdefault(whole[:_WHOLE_WORDS], {})
@@ -98,7 +109,10 @@ class Originals:
         """Work out what is `shared` with the messages that stay. Returns the rows that may need cutting."""
         suspects = []
         repeated_in: dict[Words, set[str]] = defaultdict(set)
+        self._is_sifting = True
         for row, at, message in staying():
+            if message.channel in self._channels:
+                self.shared.witnesses.see(message)
             for _, whole in self._wholes_in("\n".join(_unquoted(message.text)) if self._wholes else ""):
                 repeated_in[whole].add(message.channel)
                 is_theirs = at < self._first_of(whole) or (message.author, whole) in self._authors
@@ -108,6 +122,7 @@ class Originals:
             self.shared.subjects.update(key for key in keys if at < self._subjects[key])
             if self.cut_from(message, at) is not message:
                 suspects.append(row)
+        self._is_sifting = False
         for whole in self.shared.wholes:
             self._share_lines(None, [whole], self._first_of(whole))
         for _, at, message in staying() if self._cut_in else ():
@@ -126,15 +141,15 @@ class Originals:
             text = "\n".join(
                 line
                 for is_quoted, lines in _blocks(text)
-                for line in (self._without_quoted_lines(channel, lines, at) if is_quoted else lines)
+                for line in (self._without_quoted_lines(message, lines, at) if is_quoted else lines)
             )
 
         def in_marks(found: regex.Match[str]) -> str:
             words = _words(found[2] or "")
-            is_cut = len(words) > 1 and self._quoted(channel, [words], at)[0]
+            is_cut = len(words) > 1 and self._quoted(message, [words], at, is_block=False)[0]
             return f"{found[1]}{CUT}{found[3]}" if is_cut else found[0]
 
-        text = self._without_wholes(_IN_MARKS.sub(in_marks, text), at)
+        text = self._without_wholes(message, _IN_MARKS.sub(in_marks, text), at)
         subject, name = (
             CUT if self.is_subject(channel, each, at) else each
             for each in (message.subject, message.channel_name)
@@ -143,13 +158,18 @@ class Originals:
             return message
         return replace(message, text=text[:MAX_TEXT], subject=subject, channel_name=name)
 
-    def _without_quoted_lines(self, channel: str, lines: list[str], at: int) -> Iterator[str]:
-        for line, is_erased in zip(lines, self._quoted(channel, list(map(_words, lines)), at), strict=True):
+    def _without_quoted_lines(self, message: Message, lines: list[str], at: int) -> Iterator[str]:
+        found = self._quoted(message, list(map(_words, lines)), at, is_block=True)
+        for line, is_erased in zip(lines, found, strict=True):
             yield f"{line[: len(line) - len(line.lstrip('> '))]}{CUT}" if is_erased else line
 
-    def _quoted(self, channel: str, lines: list[Words], at: int) -> list[bool]:
+    def _quoted(self, message: Message, lines: list[Words], at: int, *, is_block: bool) -> list[bool]:
         """For each line of a quotation, whether it is erased text that it can have taken from nobody else."""
-        found = self._matching(channel, lines, at)
+        channel, is_telling = message.channel, sum(map(len, lines)) >= _TELLING_WORDS
+        # Quotation marks also go round titles, sayings and what programs print, so they need a closer tie.
+        elsewhere = (Tie.COULD_READ if is_block else Tie.TOOK_PART) if is_telling else Tie.ANSWERS
+        here = Tie.COULD_READ if is_block else elsewhere
+        found = _matching(channel, lines, lambda key: self._was_taken(key, message, at, here, elsewhere))
         for n, line in enumerate(lines):
             if any(self.shared.lines.get((where, line), at + 1) <= at for where in (channel, None)):
                 found[n] = False
@@ -158,26 +178,13 @@ class Originals:
                 self._cut_in.add(channel)
         return found
 
-    def _matching(self, channel: str, lines: list[Words], at: int) -> list[bool]:
-        """The quotation may have been wrapped anew."""
-        whole = tuple(word for line in lines for word in line)
-        if self._was_seen(_line_key(channel, whole), at):
-            return list(map(bool, lines))
-        covered = [False] * len(whole)
-        for start, key in enumerate(_run_keys(channel, whole)):
-            if self._was_seen(key, at):
-                covered[start : start + _RUN] = [True] * _RUN
-        found, start = [], 0
-        for line in lines:
-            is_covered = sum(covered[start : start + len(line)]) >= _COVERED * len(line) > 0
-            found.append(is_covered or self._was_seen(_line_key(channel, line), at))
-            start += len(line)
-        return found
-
-    def _without_wholes(self, text: str, at: int) -> str:
+    def _without_wholes(self, message: Message, text: str, at: int) -> str:
         spans: list[tuple[int, int]] = []
         for start, whole in self._wholes_in(text):
-            is_erased = self._first_of(whole) <= at and whole not in self.shared.wholes
+            key = _line_key(message.channel, whole)
+            is_erased = whole not in self.shared.wholes and self._was_taken(
+                key, message, at, Tie.TOOK_PART, Tie.TOOK_PART
+            )
             if is_erased and (not spans or start > spans[-1][1]):
                 spans.append((start, start + len(whole) - 1))
         places = list(_WORD.finditer(text)) if spans else []
@@ -213,8 +220,32 @@ class Originals:
         keys = {(channel, _subject(each)) for each in (text, _UNKNOWN_PREFIX.sub("", text))}
         return {key for key in keys if key in self._subjects and key not in self.shared.subjects}
 
-    def _was_seen(self, key: Hashable, at: int) -> bool:
-        return self._first_seen.get(hash(key), at + 1) <= at
+    def _was_taken(self, key: Hashable, message: Message, at: int, here: Tie, elsewhere: Tie) -> bool:
+        """Whether an earlier original holds it, with the tie needed in the same channel or in another."""
+        return any(
+            self._is_sifting
+            or self.shared.witnesses.tie(message, original)
+            >= (here if original.channel == message.channel else elsewhere)
+            for first, original in self._holders.get(hash(key), ())
+            if first <= at
+        )
+
+
+def _matching(channel: str, lines: list[Words], is_erased: Callable[[Hashable], bool]) -> list[bool]:
+    """The quotation may have been wrapped anew."""
+    whole = tuple(word for line in lines for word in line)
+    if is_erased(_line_key(channel, whole)):
+        return list(map(bool, lines))
+    covered = [False] * len(whole)
+    for start, key in enumerate(_run_keys(channel, whole)):
+        if is_erased(key):
+            covered[start : start + _RUN] = [True] * _RUN
+    found, start = [], 0
+    for line in lines:
+        is_covered = sum(covered[start : start + len(line)]) >= _COVERED * len(line) > 0
+        found.append(is_covered or is_erased(_line_key(channel, line)))
+        start += len(line)
+    return found
 
 
 def _words(text: str) -> Words:

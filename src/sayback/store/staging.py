@@ -30,8 +30,8 @@ from sayback.store.echoes import without_subject
 from sayback.store.forgotten import Forgotten
 from sayback.store.keys import AnyText, Indexed, same
 from sayback.store.merge import merge_messages, outcome
-from sayback.store.queries import pages, row_columns
-from sayback.store.quotations import Originals, Placed, place
+from sayback.store.queries import all_of, lens, pages, row_columns
+from sayback.store.quotations import Originals, Placed, Shared, place
 from sayback.store.rows import (
     EARLIEST,
     KINDS,
@@ -45,6 +45,7 @@ from sayback.store.rows import (
     parse,
 )
 from sayback.store.tables import Serial, log, message_columns, messages
+from sayback.store.witnesses import Witnesses
 from sayback.text.bare_secrets import follows_request
 
 _WIDTH = len(MessageRow._fields)
@@ -107,7 +108,9 @@ def stage(connection: Connection, rows: Iterable[MessageRow | RecordRow]) -> tup
 
 def screen(connection: Connection, forgotten: Forgotten) -> int:
     """Take out whatever has been forgotten, and quotations of it, and count the messages refused."""
-    refused, originals, requests = 0, Originals(), []
+    described = connection.scalars(select(staged_records.c.body).filter_by(kind=KINDS[Channel])).all()
+    channels = [*all_of(connection, Channel), *(decode(Channel, body) for body in described)]
+    refused, originals, requests = 0, Originals(Shared(Witnesses(channels, lens(connection)))), []
     every_message = select(*row_columns(staged_messages))
     for page in pages(connection, every_message, staged_messages.c.arrival):
         rows = {row[-1]: MessageRow._make(row[:-1]) for row in page}
