@@ -176,7 +176,7 @@ def test_workers_share_their_metrics_follow_new_models_log_json_and_finish_their
 ):
     home = shutil.copytree(trained_once, tmp_path / "home")
     (home / "settings.json").write_text('{"lite": true}')
-    pointer = (home / "models" / "current").rename(tmp_path / "current")
+    models = (home / "models").rename(tmp_path / "models")
     options = ["--workers", "2", "--log-format", "json", "--log-requests"]
     with serving(home, *options) as server:
         token = home_token(home)
@@ -196,7 +196,7 @@ def test_workers_share_their_metrics_follow_new_models_log_json_and_finish_their
 
         with ThreadPoolExecutor(4) as pool:
             eventually(have_both_answered, pause=0.3)
-        pointer.rename(home / "models" / "current")
+        models.rename(home / "models")
         eventually(lambda: len(entries("Switched to the models")) == 2)
         answered = metric(server.client, "sayback_requests_total", route="/v1/suggest", status="200")
         assert answered == len(entries("/v1/suggest"))
