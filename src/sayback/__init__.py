@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from sayback.route.answer import Routes as Routes
     from sayback.sources.export import ImportQuestion as ImportQuestion
     from sayback.sources.slack.live import SlackWorkspace as SlackWorkspace
+    from sayback.store import Account as Account
     from sayback.store import Author as Author
     from sayback.store import Changes as Changes
     from sayback.store import Conversation as Conversation
@@ -94,7 +95,7 @@ _MODULES = {
     "route.answer": ("ChannelSummary", "Destination", "Overlap", "Routes"),
     "sources.export": ("ImportQuestion",),
     "sources.slack.live": ("SlackWorkspace",),
-    "store": ("Author", "Changes", "Conversation", "Counts", "Source", "Unavailable"),
+    "store": ("Account", "Author", "Changes", "Conversation", "Counts", "Source", "Unavailable"),
     "training.options": ("TrainOptions",),
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}

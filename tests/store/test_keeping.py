@@ -120,3 +120,15 @@ def test_conversations_and_authors_are_listed(store):
     assert [store.only_channel(each) for each in ("ann", "bob", "cy")] == [None, "dm", None]
     assert ids(store.latest("dm", limit=2)) == "46"
     assert store.authors(limit=1) == [Author(person="ann", name="Ann", messages=3)]
+    assert [(each.id, each.person, each.name, each.messages, each.channels) for each in store.accounts()] == [
+        ("ann", "ann", "Ann", 2, {"dm"}),
+        ("cy", "cy", "cy", 2, {"team", "open"}),
+        ("ann@work", "ann", "ann@work", 1, {"dm"}),
+    ]
+
+
+def test_an_import_counts_the_messages_that_were_new(store):
+    store.import_records([message("1"), message("2")], source="first")
+    store.import_records([message("2"), message("3"), message("4")], source="second")
+    store.import_records([message("1")], source="copy")
+    assert [(each.messages, each.new) for each in store.sources()] == [(2, 2), (3, 2), (1, 0)]

@@ -2,13 +2,14 @@
 
 from sayback.store.database import StoreError, Unavailable
 from sayback.store.lens import Lens
-from sayback.store.listing import Author, Conversation
+from sayback.store.listing import Account, Author, Conversation
 from sayback.store.merge import Changes
 from sayback.store.reader import Counts
 from sayback.store.store import Store
 from sayback.store.undoing import Source
 
 __all__ = [
+    "Account",
     "Author",
     "Changes",
     "Conversation",

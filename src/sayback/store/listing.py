@@ -39,6 +39,17 @@ class Author:
     messages: int
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Account:
+    """One id as its export gave it, with the `person` that it counts as and the `channels` it wrote in."""
+
+    id: str
+    person: str
+    name: str
+    messages: int
+    channels: frozenset[str]
+
+
 def conversations(
     connection: Connection,
     lens: Lens,
@@ -134,6 +145,27 @@ def authors(connection: Connection, lens: Lens, limit: int) -> list[Author]:
         Author(person=person, name=next(iter(known[person]), person), messages=counts[person])
         for person in sorted(counts, key=lambda each: (-counts[each], each))[: max(limit, 0)]
     ]
+
+
+def accounts(connection: Connection, lens: Lens) -> list[Account]:
+    """Every id that has written or has a profile, unless it is forgotten. The most active come first."""
+    written: dict[str, dict[str, int]] = {}
+    counts = select(messages.c.author, messages.c.channel, func.count()).where(IS_LIVE)
+    for author, channel, count in connection.execute(counts.group_by(messages.c.author, messages.c.channel)):
+        written.setdefault(author, {})[channel] = count
+    forgotten = queries.forgotten(connection).people
+    found = [
+        Account(
+            id=id_,
+            person=lens.person(id_),
+            name=next(iter(called), id_),
+            messages=sum(written.get(id_, {}).values()),
+            channels=frozenset(written.get(id_, ())),
+        )
+        for id_, called in names.of_people(connection, Lens()).items()
+        if id_ not in forgotten
+    ]
+    return sorted(found, key=lambda each: (-each.messages, each.id))
 
 
 def _seen_in(

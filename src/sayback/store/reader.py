@@ -25,7 +25,7 @@ from sayback.store import deletions, listing, names, participants, queries, undo
 from sayback.store.database import Database
 from sayback.store.keys import among, same
 from sayback.store.lens import Lens
-from sayback.store.listing import Author, Conversation
+from sayback.store.listing import Account, Author, Conversation
 from sayback.store.marks import Mark
 from sayback.store.rows import KINDS, PAGE, batches, decode
 from sayback.store.tables import messages, records
@@ -224,6 +224,10 @@ class Reader:
     def authors(self, *, limit: int) -> list[Author]:
         with self._reading() as (connection, lens):
             return listing.authors(connection, lens, limit)
+
+    def accounts(self) -> list[Account]:
+        with self._reading() as (connection, lens):
+            return listing.accounts(connection, lens)
 
     def sources(self) -> list[Source]:
         with self._database.read() as connection:

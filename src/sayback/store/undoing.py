@@ -23,12 +23,15 @@ from sayback.store.tables import copies, erased_participants, messages, records,
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Source:
-    """One import. Of the stored `messages` that it supplied, `only` came from nowhere else."""
+    """One import. Of the stored `messages` that it supplied, `new` were not stored before it, and `only`
+    came from nowhere else.
+    """
 
     number: int
     name: str
     time: datetime
     messages: int
+    new: int
     only: int
 
 
@@ -60,12 +63,13 @@ def undo(connection: Connection, number: int) -> Source:
 
 
 def _described(connection: Connection, source: Row[Any]) -> Source:
-    supplied, only = (
+    brought = messages.c.seq.between(source.first_position, source.last_position) & IS_LIVE
+    supplied, new, only = (
         connection.execute(select(func.count()).select_from(messages).where(which)).scalar_one()
-        for which in (_supplied(messages, source), _only(messages, source))
+        for which in (_supplied(messages, source), brought, _only(messages, source))
     )
     return Source(
-        number=source.number, name=source.name, time=moment(source.at), messages=supplied, only=only
+        number=source.number, name=source.name, time=moment(source.at), messages=supplied, new=new, only=only
     )
 
 

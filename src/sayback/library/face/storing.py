@@ -7,7 +7,7 @@ from sayback.errors import SaybackError
 from sayback.events import Alias, Channel, Feedback, Interaction, Person, Placement
 from sayback.library.face.opened import OpenHome
 from sayback.message import Message
-from sayback.store import Author, Changes, Conversation, Counts, Unavailable
+from sayback.store import Account, Author, Changes, Conversation, Counts, Unavailable
 
 
 class Storing(OpenHome):
@@ -59,6 +59,10 @@ class Storing(OpenHome):
     def authors(self, *, limit: int = 200) -> list[Author]:
         """Those who wrote most, first."""
         return self._store.authors(limit=limit)
+
+    def accounts(self) -> list[Account]:
+        """Like `authors`, but joined ids are listed apart."""
+        return self._store.accounts()
 
     def counts(self) -> Counts:
         return self._store.counts()
