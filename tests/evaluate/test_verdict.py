@@ -40,6 +40,8 @@ def test_advice_names_only_what_would_help():
     first, second = advice({"replies": UNCLEAR}, trained_on=9_000, test_messages=1_000, asked=100)
     assert "--limit" in first and "--test-share" in first and "4 times" in second
     assert "--" not in advice({"replies": UNCLEAR}, trained_on=700, test_messages=300, asked=300)[0]
+    plain = advice({"replies": UNCLEAR}, trained_on=9_000, test_messages=1_000, asked=100, has_options=False)
+    assert plain == ["For a firmer answer, import more history.", second]
 
 
 @pytest.mark.parametrize("hits", [0, 5])

@@ -233,6 +233,8 @@ class Verdict:
     findings: dict[str, Finding]
     sentences: dict[str, str]
     advice: list[str]
+    # The same for the HTML report, whose readers may have no command line.
+    advice_without_options: list[str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

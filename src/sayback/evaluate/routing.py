@@ -139,7 +139,7 @@ def _busiest(cases: Iterable[Case], memory: Memory) -> list[str]:
     if len(channels) < 2:
         raise Unscorable(
             f"Scoring routing needs two channels with {_FEWEST_PER_CHANNEL} full sentences each, both before "
-            "and in the test period. Import more history, or choose a larger --test-share."
+            "and in the test period. Import more history."
         )
     return channels
 

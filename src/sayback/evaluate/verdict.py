@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from sayback.evaluate import completion, routing
 from sayback.evaluate.report import (
@@ -60,6 +61,9 @@ def judge(
     }
     findings = {job: finding for job, finding in found.items() if finding}
     reasons = {"replies": _NO_REPLIES, **skipped}
+    advise = partial(
+        advice, findings, trained_on=replies.trained_on, test_messages=test_messages, asked=replies.tested_on
+    )
     return Verdict(
         headline=headline(findings),
         findings=findings,
@@ -67,9 +71,8 @@ def judge(
             job: _sentence(findings[job]) if job in findings else f"Not scored. {reasons[job]}"
             for job in _JOBS
         },
-        advice=advice(
-            findings, trained_on=replies.trained_on, test_messages=test_messages, asked=replies.tested_on
-        ),
+        advice=advise(),
+        advice_without_options=advise(has_options=False),
     )
 
 
@@ -115,15 +118,22 @@ def headline(findings: Mapping[str, Finding]) -> str:
     return " ".join(sentences) or "There is nothing to score in this history yet."
 
 
-def advice(findings: Mapping[str, Finding], *, trained_on: int, test_messages: int, asked: int) -> list[str]:
+def advice(
+    findings: Mapping[str, Finding],
+    *,
+    trained_on: int,
+    test_messages: int,
+    asked: int,
+    has_options: bool = True,
+) -> list[str]:
     found = []
     unknown = {job: each for job, each in findings.items() if each.standing in ("too few", "unclear")}
     widest = max(((each.sayback.high - each.sayback.low) / 2 for each in findings.values()), default=0)
     if unknown or not findings or widest > _ROUGH:
         remedies = ["import more history"]
-        if test_messages < 0.9 * MOST_TEST_SHARE * (trained_on + test_messages):
+        if has_options and test_messages < 0.9 * MOST_TEST_SHARE * (trained_on + test_messages):
             remedies.append(f"test on more of it with --test-share {MOST_TEST_SHARE}")
-        if asked < test_messages:
+        if has_options and asked < test_messages:
             remedies.insert(
                 0, f"raise --limit, as only {asked:,} of {test_messages:,} test messages were tried"
             )
