@@ -4,12 +4,13 @@ The browser talks only to this backend. The backend holds Sayback's token, and s
 where, and under which messages. Of a request's body it passes on nothing but the draft.
 """
 
+import json
 import os
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.request import ProxyHandler, Request, build_opener
 
-import httpx
 from fastapi import Body, Depends, FastAPI, HTTPException, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import FileResponse
@@ -17,15 +18,14 @@ from fastapi.responses import FileResponse
 HERE = Path(__file__).parent
 WIDGET = files("sayback.apps.web") / "static" / "sayback-assist.js"
 CHANNEL = "engineering"
-TOKEN = os.environ.get("SAYBACK_ASK_TOKEN")
+SAYBACK_URL = os.environ.get("SAYBACK_URL", "http://127.0.0.1:8000").rstrip("/")
+TOKEN = os.environ.get("SAYBACK_ASK_TOKEN", "")
+# Lin stands in for the rest of the room, so that there is always a message to answer.
+LIN_SAYS = ["can you review my PR today?", "thanks for the help!", "we just shipped the new release"]
 
-sayback = httpx.Client(
-    base_url=os.environ.get("SAYBACK_URL", "http://127.0.0.1:8000"),
-    headers={"Authorization": f"Bearer {TOKEN}"} if TOKEN else {},
-    timeout=30,
-    trust_env=False,  # A proxy that the environment names has no business reading drafts.
-)
-room = [{"author": "lin", "text": "can you review my PR today?"}]
+# A proxy that the environment names has no business reading drafts.
+direct = build_opener(ProxyHandler({}))
+room = [{"author": "lin", "text": LIN_SAYS[0]}]
 app = FastAPI(openapi_url=None)
 app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
 
@@ -41,9 +41,12 @@ Draft = Annotated[str, Body(embed=True, max_length=10_000)]
 
 def ask(job: str, user: str, **more: str) -> Any:
     body = {"user": user, "channel": CHANNEL, "messages": room[-8:], **more}
+    headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
+    request = Request(f"{SAYBACK_URL}/v1/{job}", json.dumps(body).encode(), headers)
     try:
-        return sayback.post(f"/v1/{job}", json=body).raise_for_status().json()
-    except httpx.HTTPError as error:
+        with direct.open(request, timeout=30) as answer:
+            return json.load(answer)
+    except OSError as error:
         raise HTTPException(502, "Sayback did not answer. Check SAYBACK_URL and the token.") from error
 
 
@@ -65,6 +68,7 @@ def messages() -> list[dict[str, str]]:
 @app.post("/messages")
 def send(user: User, text: Draft) -> None:
     room.append({"author": user, "text": text})
+    room.append({"author": "lin", "text": LIN_SAYS[len(room) // 2 % len(LIN_SAYS)]})
 
 
 @app.get("/")
@@ -75,6 +79,11 @@ def page() -> FileResponse:
 @app.get("/chat.js")
 def script() -> FileResponse:
     return FileResponse(HERE / "chat.js", media_type="text/javascript")
+
+
+@app.get("/chat.css")
+def style() -> FileResponse:
+    return FileResponse(HERE / "chat.css", media_type="text/css")
 
 
 @app.get("/sayback-assist.js")

@@ -12,13 +12,17 @@ async function showMessages() {
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const body = JSON.stringify({ text: form.draft.value });
-  const response = await fetch("/messages", {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body,
-  });
-  if (response.ok) form.reset();
+  form.send.disabled = true; // A double click would post twice.
+  try {
+    const response = await fetch("/messages", {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ text: form.draft.value }),
+    });
+    if (response.ok) form.reset();
+  } finally {
+    form.send.disabled = false;
+  }
   await showMessages();
 });
 

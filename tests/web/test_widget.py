@@ -18,7 +18,7 @@ def example(demo):
         patch.setenv("SAYBACK_URL", site)
         patch.setenv("SAYBACK_ASK_TOKEN", TOKEN)
         names = runpy.run_path(EXAMPLES / "chat" / "app.py")
-        with names["sayback"], hosted(names["app"]) as address:
+        with hosted(names["app"]) as address:
             yield address, names["room"]
 
 
@@ -45,10 +45,55 @@ def test_a_chip_is_taken_by_keyboard_and_sent(chat):
         chat.keyboard.press("Shift+Tab")
     chat.keyboard.press("Enter")
     expect(draft(chat)).to_have_value("yep, will take a look")
-    chat.get_by_role("button", name="Send").click()
-    expect(chat.get_by_role("listitem").last).to_have_text("omar: yep, will take a look")
+    chat.get_by_role("button", name="Send").evaluate("button => { button.click(); button.click() }")
+    expect(chat.get_by_role("listitem")).to_have_text(
+        ["lin: can you review my PR today?", "omar: yep, will take a look", "lin: thanks for the help!"]
+    )
     expect(draft(chat)).to_have_value("")
-    expect(chat.locator("sayback-assist button")).to_have_count(0)
+    expect(chips(chat)).to_have_count(3)
+    chat.set_viewport_size({"width": 320, "height": 640})
+    assert chat.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_a_double_click_takes_a_reply_once(chat):
+    answering(chat, completion("looks", "look"))
+    reply, box = chips(chat).first.text_content(), chips(chat).first.bounding_box()
+    chat.mouse.move(box["x"] + 20, box["y"] + 15)
+    for clicks in (1, 2):
+        chat.mouse.down(click_count=clicks)
+        chat.mouse.up(click_count=clicks)
+        expect(word_chips(chat)).to_have_text(["looks"])
+    assert draft(chat).input_value() == reply
+
+
+def test_undo_takes_back_a_typed_sentence_at_once(chat):
+    draft(chat).press_sequentially("I can look at the pull re", delay=40)
+    expect(ghost(chat)).to_be_visible()
+    chat.keyboard.press("Control+z")
+    expect(draft(chat)).to_have_value("")
+
+
+@pytest.mark.parametrize(
+    ("undone", "typed", "expected"), [(".", "notes", "the release notes"), ("", "ay", "the relay")]
+)
+def test_typing_after_an_undo_overwrites_nothing(chat, undone, typed, expected):
+    answering(chat, completion("release", "rel"))
+    draft(chat).press_sequentially("the rel")
+    expect(ghost(chat)).to_have_text("ease")
+    word_chips(chat).first.click()
+    chat.keyboard.type(undone)
+    chat.keyboard.press("Control+z")
+    chat.keyboard.type(typed)
+    expect(draft(chat)).to_have_value(expected)
+
+
+def test_completion_returns_at_the_end_after_an_edit_in_the_middle(chat):
+    draft(chat).fill("the pull re")
+    chat.keyboard.press("Home")
+    chat.keyboard.type("see ")
+    expect(ghost(chat)).to_be_hidden()
+    chat.keyboard.press("End")
+    expect(ghost(chat)).to_contain_text("quest")
 
 
 def test_the_backend_decides_who_is_asking_and_where(example):

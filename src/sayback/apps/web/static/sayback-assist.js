@@ -72,24 +72,30 @@ export class SaybackAssist extends HTMLElement {
   #offer = null;
   #dismissed = null;
   #spaced = null;
+  // The text whose completion is awaited or has come.
+  #asked = null;
+  // The drafts whose end was selected in order to replace it. Undo would bring that selection back.
+  #overwritten = new Set();
 
+  // No node is ever removed, as Chromium then starts a new undo step: text is rewritten, and chips hidden.
   #chips = element("div", { className: "chips", part: "chips", role: "group" });
-  #before = element("span", {});
-  #ghost = element("span", { className: "ghost", part: "ghost" });
+  #before = new Text();
+  #ghost = new Text();
   // Without <wbr>, a continuation that does not fit would pull the typed letters to the next line.
   #mirror = element(
     "div",
     { className: "mirror", ariaHidden: "true", hidden: true },
     this.#before,
     element("wbr", {}),
-    this.#ghost,
+    element("span", { className: "ghost", part: "ghost" }, this.#ghost),
   );
-  #spoken = element("div", { className: "spoken", role: "status" });
+  #spoken = new Text();
 
   constructor() {
     super();
     this.attachShadow({ mode: "open" }).adoptedStyleSheets = [sheet];
-    this.shadowRoot.append(this.#chips, this.#mirror, this.#spoken);
+    const status = element("div", { className: "spoken", role: "status" }, this.#spoken);
+    this.shadowRoot.append(this.#chips, this.#mirror, status);
     // Keeps the caret in the textarea, and a phone's keyboard open.
     this.#chips.addEventListener("mousedown", (event) => event.preventDefault());
     if (Object.hasOwn(this, "context")) {
@@ -119,6 +125,7 @@ export class SaybackAssist extends HTMLElement {
   set context(context) {
     this.#context = context ?? {};
     this.#offer = null;
+    if (!this.#textarea?.value) this.#overwritten.clear();
     this.#suggest();
     this.refresh();
   }
@@ -132,7 +139,8 @@ export class SaybackAssist extends HTMLElement {
     const text = textarea.value;
     if (this.#offer?.text !== text) this.#offer = this.#typedThrough(text);
     if (this.#dismissed !== text) this.#dismissed = null;
-    if (text && this.#isTypingAtEnd()) this.#timer = setTimeout(() => this.#complete(text), PAUSE_MS);
+    this.#asked = text && this.#isTypingAtEnd() ? text : null;
+    if (this.#asked) this.#timer = setTimeout(() => this.#complete(text), PAUSE_MS);
     this.#render();
   }
 
@@ -152,7 +160,9 @@ export class SaybackAssist extends HTMLElement {
       this.#composing = state;
       this.refresh();
     };
-    on("input", () => {
+    on("input", ({ inputType }) => {
+      if (inputType === "historyUndo" && this.#overwritten.has(textarea.value))
+        textarea.setSelectionRange(textarea.value.length, textarea.value.length);
       if (textarea.value) this.#report(null);
       this.refresh();
     });
@@ -161,8 +171,8 @@ export class SaybackAssist extends HTMLElement {
     on("compositionstart", composing(true));
     on("compositionend", composing(false));
     on("focus", () => this.refresh());
-    for (const name of ["blur", "scroll", "selectionchange", "keyup", "pointerup"])
-      on(name, () => this.#render());
+    for (const name of ["blur", "scroll"]) on(name, () => this.#render());
+    for (const name of ["selectionchange", "keyup", "pointerup"]) on(name, () => this.#onCaretMove());
     textarea.form?.addEventListener("reset", () => setTimeout(() => this.refresh()), { signal });
     textarea.ariaAutoComplete = "inline";
     const sizes = new ResizeObserver(() => this.#render());
@@ -227,6 +237,18 @@ export class SaybackAssist extends HTMLElement {
     return isAtEnd && !this.#composing && !textarea.readOnly && !textarea.disabled;
   }
 
+  /** After an edit in the middle, nothing has been asked about the text. */
+  #onCaretMove() {
+    if (this.#isTypingAtEnd() && this.#textarea.value !== (this.#asked ?? "")) this.refresh();
+    else this.#render();
+  }
+
+  #selectEnd(length) {
+    const { value } = this.#textarea;
+    if (length) this.#overwritten.add(value);
+    this.#textarea.setSelectionRange(value.length - length, value.length);
+  }
+
   #onKey(event) {
     const isPlain = !(event.shiftKey || event.ctrlKey || event.altKey || event.metaKey || event.isComposing);
     if (!isPlain || (event.key !== "Tab" && event.key !== "Escape")) return;
@@ -243,7 +265,7 @@ export class SaybackAssist extends HTMLElement {
   #closeUp({ data, isComposing }) {
     const textarea = this.#textarea;
     if (!isComposing && this.#spaced === textarea.value && this.#isTypingAtEnd() && /^[ .,!?;]$/.test(data)) {
-      textarea.selectionStart -= 1;
+      this.#selectEnd(1);
     }
     this.#spaced = null;
   }
@@ -251,7 +273,7 @@ export class SaybackAssist extends HTMLElement {
   #take(kind, text, replaced = 0) {
     const textarea = this.#textarea;
     textarea.focus();
-    textarea.setSelectionRange(textarea.value.length - replaced, textarea.value.length);
+    this.#selectEnd(replaced);
     // Only this command leaves the browser's undo history whole.
     if (!document.execCommand("insertText", false, text)) {
       textarea.setRangeText(text, textarea.selectionStart, textarea.selectionEnd, "end");
@@ -301,29 +323,38 @@ export class SaybackAssist extends HTMLElement {
     this.#showGhost(text, ghost);
     const offered = ghost ? `${text.split(/\s/).at(-1).slice(-40)}${ghost}. Tab to accept.` : "";
     const spoken = text || !labels.length ? offered : `Suggested replies: ${labels.join("; ")}`;
-    if (this.#spoken.textContent !== spoken) this.#spoken.textContent = spoken;
+    if (this.#spoken.data !== spoken) this.#spoken.data = spoken;
   }
 
   #showChips(labels, kind) {
     const key = JSON.stringify([kind, labels]);
-    if (this.#chips.dataset.key === key) return; // New buttons would lose the keyboard's focus.
+    if (this.#chips.dataset.key === key) return;
     this.#chips.dataset.key = key;
     this.#chips.classList.toggle("words", kind === "word");
     this.#chips.ariaLabel = kind === "word" ? "Suggested words" : "Suggested replies";
-    const chip = (label, position) => {
-      const onclick = () => (kind === "word" ? this.#takeWord(label) : this.#takeReply(position));
-      return element("button", { type: "button", part: `chip ${kind}`, dir: "auto", onclick }, label);
-    };
-    this.#chips.replaceChildren(...labels.map(chip));
+    while (this.#chips.children.length < labels.length)
+      this.#chips.append(element("button", { type: "button", dir: "auto" }, ""));
+    [...this.#chips.children].forEach((chip, position) => {
+      const label = labels[position];
+      chip.firstChild.data = label ?? "";
+      chip.hidden = label === undefined;
+      chip.part = `chip ${kind}`;
+      chip.onclick = ({ detail: clicks }) => {
+        // By the second click of a double click, another chip is under the pointer.
+        if (clicks > 1) return;
+        if (kind === "word") this.#takeWord(label);
+        else this.#takeReply(position);
+      };
+    });
   }
 
   /** Lays an invisible copy of the draft over the textarea, so that the ghost lands after the caret. */
   #showGhost(text, ghost) {
     const [textarea, mirror] = [this.#textarea, this.#mirror];
-    this.#ghost.textContent = ghost;
+    this.#ghost.data = ghost;
     mirror.hidden = !ghost;
     if (!ghost) return;
-    this.#before.textContent = text;
+    this.#before.data = text;
     const style = getComputedStyle(textarea);
     for (const name of MIRRORED) mirror.style.setProperty(name, style.getPropertyValue(name));
     const [theirs, ours] = [textarea.getBoundingClientRect(), this.getBoundingClientRect()];
