@@ -1,5 +1,6 @@
 """Small invented histories, and short ways to ask about them."""
 
+import json
 import random
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
@@ -25,6 +26,16 @@ def exchanged(asker, question, answerer, answer, *, times=3, hour=0, channel="ge
         asked = said(asker, question, minute, channel, **more)
         messages += [asked, said(answerer, answer, minute + 1, channel, reply_to=asked.id, **more)]
     return messages
+
+
+def telegram(kind, *writers, chat_id=9):
+    """An export of one chat. A personal one has the other person's id, and so tells whose it is."""
+    messages = [
+        {"id": at, "type": "message", "date_unixtime": str(1_700_000_000 + at), "text": f"hello {at}"}
+        | {"date": "2023-11-14T22:13:20", "from": name, "from_id": f"user{number}"}
+        for at, (number, name) in enumerate(writers, 1)
+    ]
+    return json.dumps({"name": "Chat", "type": kind, "id": chat_id, "messages": messages})
 
 
 def offered(sayback, text, user, sender="them", always=True, **more):

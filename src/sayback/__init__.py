@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from sayback.events import Review as Review
     from sayback.events import Shown as Shown
     from sayback.library.downloading import download_models as download_models
+    from sayback.library.identity import Service as Service
     from sayback.library.importing import ExportSummary as ExportSummary
     from sayback.library.importing import ImportReport as ImportReport
     from sayback.library.jobs import Job as Job
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from sayback.route.answer import Destination as Destination
     from sayback.route.answer import Overlap as Overlap
     from sayback.route.answer import Routes as Routes
+    from sayback.sources.archives import Stream as Stream
     from sayback.sources.export import ImportQuestion as ImportQuestion
     from sayback.sources.slack.live import SlackWorkspace as SlackWorkspace
     from sayback.store import Account as Account
@@ -61,6 +63,7 @@ if TYPE_CHECKING:
     from sayback.store import Changes as Changes
     from sayback.store import Conversation as Conversation
     from sayback.store import Counts as Counts
+    from sayback.store import DiskFull as DiskFull
     from sayback.store import Source as Source
     from sayback.store import Unavailable as Unavailable
     from sayback.training.options import TrainOptions as TrainOptions
@@ -82,6 +85,7 @@ _MODULES = {
     ),
     "events": ("Alias", "Channel", "Feedback", "Interaction", "Person", "Placement", "Review", "Shown"),
     "library.downloading": ("download_models",),
+    "library.identity": ("Service",),
     "library.importing": ("ExportSummary", "ImportReport"),
     "library.jobs": ("Job",),
     "library.reviewing": ("IntentSummary",),
@@ -93,9 +97,10 @@ _MODULES = {
     "privacy": ("OUTSIDER",),
     "reply.answer": ("Suggestion", "Suggestions"),
     "route.answer": ("ChannelSummary", "Destination", "Overlap", "Routes"),
+    "sources.archives": ("Stream",),
     "sources.export": ("ImportQuestion",),
     "sources.slack.live": ("SlackWorkspace",),
-    "store": ("Account", "Author", "Changes", "Conversation", "Counts", "Source", "Unavailable"),
+    "store": ("Account", "Author", "Changes", "Conversation", "Counts", "DiskFull", "Source", "Unavailable"),
     "training.options": ("TrainOptions",),
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}

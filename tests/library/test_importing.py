@@ -1,3 +1,4 @@
+import io
 import json
 import random
 import subprocess
@@ -7,10 +8,11 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+from chats import telegram
 from sources.exports import zipped
 from typer.testing import CliRunner
 
-from sayback import Sayback, SaybackError
+from sayback import Sayback, SaybackError, Stream
 from sayback.apps.cli import app
 
 
@@ -185,16 +187,100 @@ def test_me_joins_sources_and_corrects_a_mistake(library, save):
 
     line = {"id": "1", "channel": "a", "author": "ana@example.org", "text": "by mail"}
     library.import_(save("a.jsonl", json.dumps(line)), me=["Ana@Example.org"])
-    library.import_(path := save(WITH_BO, chat("Ana: from ana", "Bo: from bo")))
-    assert authors()["from ana"] == authors()["by mail"] == library.settings.me != authors()["from bo"]
-    library.import_(path, me="Bo")
-    assert authors()["from bo"] == authors()["by mail"] == library.settings.me != authors()["from ana"]
+    path = save(WITH_BO, chat("Ana: from ana", "Bo: from bo"))
+    for mine, theirs in [("ana", "bo"), ("bo", "ana"), ("ana", "bo")]:
+        library.import_(path, me=mine)
+        by = authors()
+        assert by[f"from {mine}"] == by["by mail"] == library.settings.me != by[f"from {theirs}"]
+
+
+@pytest.mark.parametrize("group", [("Ana", "Bo", "Cy"), ("Bo", "Cy", "Di")])
+def test_a_wrong_choice_is_replaced_by_the_next_and_never_joined_to_it(library, save, group):
+    library.import_(save("Club.txt", chat(*(f"{name}: in the club" for name in group))), me="Bo")
+    report = library.import_(save("_chat.txt", chat("Ana: just us", "Ed: yes", start=30)), me="Ana")
+    assert (library.settings.me, library.aliases()) == ("whatsapp:Ana", {})
+    assert "No longer taken as you: whatsapp:Bo." in report.lines()
+    assert library.forget(user="whatsapp:Bo", rebuild=False) == 1
+
+
+@pytest.mark.parametrize("wrong, right", [("bo", "ana"), ("bo@example.org", "ana@example.org")])
+def test_me_replaces_an_id_that_writes_in_the_same_chat(library, save, wrong, right):
+    library.import_(save("a.csv", f"channel,user,text\nx,{wrong},hi\nx,{right},ho\n"), me=wrong)
+    library.import_(save("b.csv", f"channel,user,text\ny,{right},hum\n"), me=right)
+    assert (library.settings.me, library.aliases()) == (right, {})
+
+
+@pytest.mark.parametrize("is_one_import", [True, False])
+def test_the_owners_of_two_exports_are_joined_only_when_named(library, save, is_one_import):
+    paths = [
+        save(WITH_BO, chat(*TURNS[:2])),
+        save("result.json", telegram("personal_chat", (9, "Cy"), (5, "Di"))),
+    ]
+    for some in [paths] if is_one_import else [paths[:1], paths[1:]]:
+        report = library.import_(*some)
+    assert (library.settings.me, library.aliases(), report.me_candidates) == ("whatsapp:Ana", {}, ["Di"])
+    library.import_(paths[1], me="Di")
+    assert library.aliases() == {"whatsapp:Ana": ("telegram:user5",)}
+
+
+def test_the_other_addresses_of_a_mailbox_are_asked_about(library, save):
+    sent = "".join(
+        f"From {sender} Mon Jan  1 10:00:00 2024\nX-Gmail-Labels: Sent\nMessage-ID: <{at}@example.org>\n"
+        f"From: {sender}\nTo: cy@example.net\nDate: 1 Jan 2024 10:0{at} +0000\nSubject: {at}\n\nnote {at}\n\n"
+        for at, sender in enumerate(["ana@example.org"] * 4 + ["bo@example.org"] * 3)
+    )
+    report = library.import_(path := save("desk.mbox", sent))
+    assert (library.settings.me, library.aliases()) == ("ana@example.org", {})
+    assert any("whether you are also bo@example.org" in line for line in report.lines())
+    library.import_(path, me="bo@example.org")
+    assert library.aliases() == {"ana@example.org": ("bo@example.org",)}
+
+
+def test_a_group_that_names_no_owner_lists_who_it_could_be(library, save):
+    library.import_(save(WITH_BO, chat(*TURNS[:2])))
+    path = save("result.json", telegram("private_group", (5, "Ana L"), (6, "Cy"), (7, "Di")))
+    assert library.import_(path).me_candidates == ["Ana L", "Cy", "Di"]
+    library.set_owner("whatsapp:Ana", "telegram:user5")
+    assert library.import_(path).me_candidates == []
+
+
+def test_two_writers_of_one_chat_cannot_both_be_the_owner(library, save):
+    library.import_(save(WITH_BO, chat(*TURNS[:2])))
+    with pytest.raises(SaybackError, match="two people"):
+        library.set_owner("whatsapp:Ana", "whatsapp:Bo")
+    assert (library.settings.me, library.aliases()) == ("whatsapp:Ana", {})
+
+
+def test_undoing_an_import_takes_back_who_you_were_in_it(library, save):
+    library.import_(save("_chat.txt", chat(*TURNS[:2])), me="Bo")
+    library.import_(save("result.json", telegram("private_group", (5, "Ana"), (6, "Cy"))), me="Ana")
+    first, second = library.sources()
+    library.undo_import(first.number, rebuild=False)
+    assert (library.settings.me, library.aliases()) == ("telegram:user5", {})
+    library.undo_import(second.number, rebuild=False)
+    assert library.settings.me is None
+
+
+def test_someone_forgotten_is_never_taken_as_the_owner(library, save):
+    library.import_(path := save(WITH_BO, chat(*TURNS[:2])))
+    library.forget(user="whatsapp:Bo", rebuild=False)
+    with pytest.raises(SaybackError, match="forgotten"):
+        library.import_(path, me="Bo")
+    assert (library.settings.me, sizes(library)) == ("whatsapp:Ana", [1])
+
+
+def test_an_open_file_is_read_under_the_name_that_it_is_given(library):
+    content = zipped({"_chat.txt": chat(*TURNS[:2])})
+    library.import_(Stream("WhatsApp Chat - Bo.zip", io.BytesIO(content)))
+    assert [each.name for each in library.sources()] == ["WhatsApp Chat - Bo.zip"]
+    assert (library.settings.me, sizes(library)) == ("whatsapp:Ana", [2])
 
 
 @pytest.mark.parametrize(
     ("options", "said"),
     [
         ({"me": "Zed"}, "Nobody here is called 'Zed'.*Ana, Bo"),
+        ({"me": ["Ana", "Bo"]}, "two people"),
         ({"zone": "Mars"}, "not a time zone"),
         ({"date_order": "dym"}, "not a date order"),
         ({"encoding": "zip"}, "not an encoding"),

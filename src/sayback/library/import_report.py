@@ -56,6 +56,9 @@ class ImportReport:
     me_evidence: str | None = None
     # Where that was left open, the names or ids to choose from for `me`.
     me_candidates: list[str] = field(default_factory=list)
+    me_candidate_ids: list[str] = field(default_factory=list)
+    # Those who were taken as the owner until `me` named someone in their place.
+    no_longer_me: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
         """The summary. Those that start with spaces belong to the line above."""
@@ -65,9 +68,12 @@ class ImportReport:
             lines.append(f"Not read, being in no known format: {_listing(self.unread, 3)}.")
         if self.me:
             lines.append(f"Took {self.me} as you, because {self.me_evidence}.")
+        if self.no_longer_me:
+            lines.append(f"No longer taken as you: {_listing(self.no_longer_me)}.")
         if self.me_candidates:
+            also = "also " if self.me else ""
             lines.append(
-                f"Could not tell whether you are {_listing(self.me_candidates, joint='or')}. "
+                f"Could not tell whether you are {also}{_listing(self.me_candidates, joint='or')}. "
                 "To say so, import again with --me NAME."
             )
         counts = {

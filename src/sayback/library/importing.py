@@ -6,13 +6,14 @@ from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
 from sayback.errors import SaybackError
-from sayback.events import Alias, Channel, Interaction, Person, Record
+from sayback.events import Channel, Interaction, Person, Record
+from sayback.library import identity
 from sayback.library.import_report import ExportSummary as ExportSummary
 from sayback.library.import_report import ImportReport as ImportReport
 from sayback.library.owner import Clues, Me, work_out
 from sayback.message import Message
 from sayback.progress import Progress
-from sayback.sources import Found, Note, Owner, OwnerAmong, ReadOptions, Skipped, open_export
+from sayback.sources import Found, Note, Owner, OwnerAmong, ReadOptions, Skipped, Stream, open_export
 from sayback.sources.dates import ORDERS
 from sayback.store import Store
 
@@ -64,20 +65,18 @@ class Import:
         self._options = options
         self._progress = progress
         self._clues = Clues()
-        self._me = Me([], {}, [], [])
+        self._me = Me()
         self._summaries: list[ExportSummary] = []
         self._unread: list[str] = []
         self._refusals: list[str] = []
 
-    def run(self, paths: Sequence[Path], *, me: str | None) -> tuple[ImportReport, str | None]:
+    def run(self, paths: Sequence[Path | Stream], *, me: str | None) -> tuple[ImportReport, str | None]:
         """Takes the id of the home's owner, and gives it back as it should now be."""
         with self._progress.step("Importing"):
             source = ", ".join(path.name for path in paths)
             changes = self._store.import_records(self._records(paths, me), source=source)
-        for id_ in self._me.mistaken:
-            if len(self._store.lens().ids_of(id_)) > 1:
-                self._store.split_alias(id_)
         evidence, label = self._me.evidence, self._clues.label
+        owner = identity.become(self._store, me, self._me.ids) if evidence else me
         report = ImportReport(
             self._summaries,
             changes,
@@ -86,19 +85,21 @@ class Import:
             me=" and ".join(dict.fromkeys(map(label, evidence))) or None,
             me_evidence="; ".join(dict.fromkeys(evidence.values())) or None,
             me_candidates=self._distinct_labels(self._me.candidates),
+            me_candidate_ids=self._me.candidates,
+            no_longer_me=list(map(label, self._me.mistaken)),
         )
-        return report, self._store.lens().person(self._me.ids[0]) if evidence else me
+        return report, owner
 
-    def _records(self, paths: Sequence[Path], me: str | None) -> Iterator[Record]:
+    def _records(self, paths: Sequence[Path | Stream], me: str | None) -> Iterator[Record]:
         for path in paths:
             yield from self._read(path)
-        known = list(dict.fromkeys([me, *self._store.lens().ids_of(me)])) if me else []
+        known = identity.owners_ids(self._store, me)
         self._me = work_out(self._clues, self._store, named=self._options.me, known=known)
-        yield from (Alias(id_, self._me.ids[0]) for id_ in self._me.ids[1:] if id_ not in known)
 
-    def _read(self, path: Path) -> Iterator[Record]:
+    def _read(self, source: Path | Stream) -> Iterator[Record]:
+        path = source if isinstance(source, Path) else Path(source.name)
         summaries: dict[str, ExportSummary] = {}
-        with open_export(path, self._options) as contents:
+        with open_export(source, self._options) as contents:
             for export in contents.exports:
                 summary = summaries.setdefault(export.format, ExportSummary(path, export.format))
                 self._clues.stated.append({})
@@ -121,6 +122,10 @@ class Import:
                 if found.author:
                     summary.people.add(found.author)
                     self._clues.meet(found.author, found.name)
+                    if self._options.me:  # Only then is it needed, and an archive can have millions.
+                        self._clues.written.setdefault(found.author, set()).add(found.channel)
+                    if not (found.public or self._options.public):
+                        self._clues.private_writers.add(found.author)
             case Channel() if found.public and found.name:
                 summary.channel_names[found.channel] = found.name
             case Person():

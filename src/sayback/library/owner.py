@@ -1,16 +1,14 @@
-"""Works out who "I" am in an import. Joining a stranger's id to mine would leak, so doubt joins nothing."""
+"""Works out who "I" am in an import. Only ids that the user has named are ever joined."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sayback.errors import SaybackError
+from sayback.library import identity
+from sayback.library.identity import ADDRESS, MAIL, by_service, service_of
 from sayback.sources import Owner, OwnerAmong
 from sayback.store import Store
 
-_SERVICE = re.compile(r"[a-z]+(?=:)")
-_ADDRESS = re.compile(r"[^@\s:]+@[^@\s]+")
-_MAIL = "mail"
 _MAX_CANDIDATES = 20
 
 
@@ -23,6 +21,9 @@ class Clues:
     # For each export, the ids that it gives as its owner's, with the evidence.
     stated: list[dict[str, str]] = field(default_factory=list)
     chats: dict[str, frozenset[str]] = field(default_factory=dict)
+    # The channels that each id writes in, and the ids that write in private ones.
+    written: dict[str, set[str]] = field(default_factory=dict)
+    private_writers: set[str] = field(default_factory=set)
 
     def meet(self, person: str, name: str | None) -> None:
         names = self.names.setdefault(person, ())
@@ -39,72 +40,100 @@ class Clues:
                 self.meet(person, None)
 
     def label(self, person: str) -> str:
-        return person if _service(person) == _MAIL else (*self.names.get(person, ()), person)[0]
+        return person if service_of(person) == MAIL else (*self.names.get(person, ()), person)[0]
 
 
 @dataclass(frozen=True, slots=True)
 class Me:
     # All of my ids, those known before this import first.
-    ids: list[str]
+    ids: list[str] = field(default_factory=list)
     # Why each id that this import shows is mine.
-    evidence: dict[str, str]
+    evidence: dict[str, str] = field(default_factory=dict)
     # Ids once taken as mine that `me` has now corrected.
-    mistaken: list[str]
+    mistaken: list[str] = field(default_factory=list)
     # Who I might be in the exports that leave it open.
-    candidates: list[str]
+    candidates: list[str] = field(default_factory=list)
 
 
 def work_out(clues: Clues, store: Store, *, named: Sequence[str], known: Sequence[str]) -> Me:
     """`named` is what the user typed, and `known` the ids that the home already has for them."""
     evidence = {id_: "you said so" for name in named for id_ in _ids_called(name, clues, store)}
-    # A person has many addresses, but one account in one export of a chat service.
-    corrected = {_service(id_) for id_ in evidence if id_ in clues.names} - {_MAIL}
-    mistaken = [
-        id_ for id_ in known if id_ in clues.names and id_ not in evidence and _service(id_) in corrected
-    ]
+    mistaken = _mistaken(list(evidence), known, clues, store) if evidence else []
     ids = list(dict.fromkeys([*(id_ for id_ in known if id_ not in mistaken), *evidence]))
+    settled = set(map(service_of, evidence)) - {MAIL}
+    forgotten = {each.user for each in store.erasures()}
     candidates: list[str] = []
-    in_chats = _by_service(person for people in clues.chats.values() for person in people)
-    stated = _by_service(person for owners in clues.stated for person in owners)
-    for service in dict.fromkeys([*stated, *in_chats]):
+    for service, (claims, writers) in _by_export_service(clues).items():
+        if service in settled:
+            continue
+        claimed = {id_: why for owners in claims for id_, why in owners.items() if id_ not in forgotten}
+        # Exports with different owners may well be different people's.
+        if not ids and (agreed := [id_ for id_ in claimed if all(id_ in owners for owners in claims)]):
+            ids = agreed[:1]
+        evidence = {id_: why for id_, why in claimed.items() if id_ in ids} | evidence
+        if claims:
+            candidates += [id_ for id_ in claimed if id_ not in ids]
+        elif not any(id_ in clues.names and service_of(id_) == service for id_ in ids):
+            candidates += [id_ for id_ in writers if id_ not in forgotten]
+    return Me(ids, evidence, mistaken, candidates[:_MAX_CANDIDATES])
+
+
+def _mistaken(named: Sequence[str], known: Sequence[str], clues: Clues, store: Store) -> list[str]:
+    """Those of my known ids that the named ones replace. Naming two people at once is an error."""
+    identity.refuse_forgotten(store, named)
+    lens, stored = store.lens(), identity.written_in(store)
+    written = {id_: {*stored.get(id_, ()), *clues.written.get(id_, ())} for id_ in {*stored, *clues.written}}
+    new = [lens.ids_of(person) for person in lens.people(id_ for id_ in named if id_ not in known)]
+    identity.refuse_two_people([[id_ for id_ in named if id_ in known], *new], written)
+    # A person has many addresses, but one account in a chat service. Ids that state no service may come
+    # from several, so they are rivals only within one import.
+    changed = {service_of(id_) for id_ in named if id_ not in known} - {MAIL, ""}
+    in_export = {service_of(id_) for id_ in named if id_ in clues.names} - {MAIL}
+    return [
+        id_
+        for id_ in known
+        if id_ not in named
+        and (
+            service_of(id_) in changed
+            or (id_ in clues.names and service_of(id_) in in_export)
+            or any(identity.write_together([id_], ids, written) for ids in new)
+        )
+    ]
+
+
+def _by_export_service(clues: Clues) -> dict[str, tuple[list[Mapping[str, str]], list[str]]]:
+    """For each service, whom each of its exports gives as the owner, and else who the owner may be."""
+    stated = by_service(person for owners in clues.stated for person in owners)
+    in_chats = by_service(person for people in clues.chats.values() for person in people)
+    in_private = by_service(sorted(clues.private_writers))
+    found = {}
+    for service in dict.fromkeys(
+        [*stated, *in_chats, *(name for name in in_private if name not in ("", MAIL))]
+    ):
+        claims: list[Mapping[str, str]] = [
+            owners for owners in clues.stated if not owners.keys().isdisjoint(stated.get(service, ()))
+        ]
         chats = [
             people for people in clues.chats.values() if not people.isdisjoint(in_chats.get(service, ()))
         ]
-        claims = [owners for owners in clues.stated if not owners.keys().isdisjoint(stated.get(service, ()))]
         in_all = sorted(frozenset.intersection(*chats)) if chats else []
         if not claims and len(chats) > 1 and len(in_all) == 1:
             claims = [{in_all[0]: f"nobody else is in all {len(chats)} chats"}]
-        mine = {id_ for id_ in ids if _service(id_) == service}
-        agreed = _agreeing(claims, mine)
-        evidence = agreed | evidence
-        ids += [id_ for id_ in agreed if id_ not in ids]
-        doubtful = [id_ for owners in claims for id_ in owners if id_ not in ids]
-        if not claims and mine.isdisjoint(clues.names):
-            doubtful = in_all or sorted(in_chats[service])
-        candidates += [] if service in corrected else doubtful
-    return Me(ids, evidence, mistaken, list(dict.fromkeys(candidates))[:_MAX_CANDIDATES])
-
-
-def _agreeing(claims: Sequence[Mapping[str, str]], mine: Collection[str]) -> dict[str, str]:
-    """Exports of one service with different owners may well be different people's."""
-    if not mine and claims and set(claims[0]).intersection(*claims):
-        mine = claims[0]
-    return {
-        id_: why for owners in claims if any(id_ in mine for id_ in owners) for id_, why in owners.items()
-    }
+        found[service] = claims, in_all or sorted(in_chats.get(service) or in_private.get(service, []))
+    return found
 
 
 def _ids_called(name: str, clues: Clues, store: Store) -> list[str]:
-    if name in clues.names and _service(name):
+    if name in clues.names and service_of(name):
         return [name]
-    if _ADDRESS.fullmatch(name.strip()):
+    if ADDRESS.fullmatch(name.strip()):
         return [name.strip().lower()]
     wanted = _folded(name)
     found = [id_ for id_, names in clues.names.items() if wanted in map(_folded, (_local(id_), *names))]
-    for ids in _by_service(found).values():
+    for ids in by_service(found).values():
         if len(ids) > 1 and name not in ids:
             raise SaybackError(f"{name!r} could mean any of: {', '.join(ids)}. Give --me the id.")
-    found = [id_ for id_ in found if id_ == name or _service(id_) or name not in found]
+    found = [id_ for id_ in found if id_ == name or service_of(id_) or name not in found]
     if len(found := found or list(store.find_people(name))) > 1 and found[0] not in clues.names:
         raise SaybackError(f"{name!r} could mean any of: {', '.join(found)}. Give --me the id.")
     if not found:
@@ -115,21 +144,8 @@ def _ids_called(name: str, clues: Clues, store: Store) -> list[str]:
     return found
 
 
-def _by_service(people: Iterable[str]) -> dict[str, list[str]]:
-    groups: dict[str, list[str]] = {}
-    for person in dict.fromkeys(people):
-        groups.setdefault(_service(person), []).append(person)
-    return groups
-
-
-def _service(person: str) -> str:
-    """Readers start an id with its service, as in "telegram:42". Slack's and users' own ids have none."""
-    found = _SERVICE.match(person)
-    return found[0] if found else _MAIL if _ADDRESS.fullmatch(person) else ""
-
-
 def _local(person: str) -> str:
-    return person.partition(":")[2] if _SERVICE.match(person) else person
+    return person.partition(":")[2] if service_of(person) not in ("", MAIL) else person
 
 
 def _folded(name: str) -> str:

@@ -3,6 +3,7 @@
 A format is one module or package here that keeps to `Reader`. Nothing else lists it.
 """
 
+from sayback.sources.archives import Stream
 from sayback.sources.contents import Contents, open_export
 from sayback.sources.export import (
     Export,
@@ -27,5 +28,6 @@ __all__ = [
     "ReadOptions",
     "Reader",
     "Skipped",
+    "Stream",
     "open_export",
 ]

@@ -6,6 +6,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import IO, Any
 
@@ -20,6 +21,19 @@ _TAR_MAGIC, _TAR_MAGIC_AT = b"ustar", 257
 Source = Callable[[], AbstractContextManager[IO[bytes]]]
 # A member's name, its size, the room that it takes, and how to open it.
 Member = tuple[str, int, int, Callable[[], IO[bytes]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """An export in an open binary file that can seek. `name` stands for its file's name."""
+
+    name: str
+    content: IO[bytes]
+
+    def as_file(self) -> File:
+        size = self.content.seek(0, io.SEEK_END)
+        open_raw = partial(_window, lambda: nullcontext(self.content), 0, size)
+        return File(place_of(self.name), self.name, size, open_raw)
 
 
 def is_archive(file: File) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 from sayback.errors import SaybackError
 from sayback.progress import SILENT, Progress
-from sayback.sources.archives import Archives, is_archive
+from sayback.sources.archives import Archives, Stream, is_archive
 from sayback.sources.export import Export, Found, Reader, ReadOptions
 from sayback.sources.files import Allowance, File, PastLimit, Unreadable, WrongKind, files_at
 
@@ -46,13 +46,13 @@ class Contents:
 
 
 @contextmanager
-def open_export(path: Path, options: ReadOptions | None = None) -> Iterator[Contents]:
+def open_export(path: Path | Stream, options: ReadOptions | None = None) -> Iterator[Contents]:
     """Open an input in place. Raises `SaybackError` if it is missing, empty, damaged or unknown."""
     with Archives() as archives:
         search = _Search(archives, options or ReadOptions())
-        search.among(files_at(path))
+        search.among([path.as_file()] if isinstance(path, Stream) else files_at(path))
         if not search.contents.exports:
-            raise search.failure(path)
+            raise search.failure(path.name if isinstance(path, Stream) else path)
         yield search.contents
 
 
@@ -95,7 +95,7 @@ class _Search:
             elif file.size:
                 self.contents.unread.append(file)
 
-    def failure(self, path: Path) -> SaybackError:
+    def failure(self, path: Path | str) -> SaybackError:
         if self.contents.refusals:
             return self.contents.refusals[0]
         if not self.contents.unread and not self._saw_media:

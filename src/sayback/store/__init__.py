@@ -1,6 +1,6 @@
 """The only truth: the messages, and an ordered log of everything that happened to them."""
 
-from sayback.store.database import StoreError, Unavailable
+from sayback.store.database import DiskFull, StoreError, Unavailable
 from sayback.store.lens import Lens
 from sayback.store.listing import Account, Author, Conversation
 from sayback.store.merge import Changes
@@ -14,6 +14,7 @@ __all__ = [
     "Changes",
     "Conversation",
     "Counts",
+    "DiskFull",
     "Lens",
     "Source",
     "Store",

@@ -24,6 +24,10 @@ class StoreError(SaybackError):
     """The database could not do what was asked."""
 
 
+class DiskFull(StoreError):
+    """There is no room for the store to grow."""
+
+
 class Unavailable(StoreError):
     """The database server cannot be reached just now."""
 

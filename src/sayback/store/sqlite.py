@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from sayback.errors import SaybackError
-from sayback.store.database import LOCKED, Database, StoreError
+from sayback.store.database import LOCKED, Database, DiskFull, StoreError
 
 _DAMAGED = "is damaged or is not a Sayback store. Restore a backup, or move it away and import again."
 _FORBIDDEN = "cannot be opened for writing. Check that it is a file, and its and its folder's permissions."
@@ -66,7 +66,8 @@ class Sqlite(Database):
 
     def _explained(self, error: BaseException) -> StoreError:
         code = _code(error)
-        return StoreError(f"The store {self.label} {_CAUSES.get(code, _DAMAGED)} (SQLite code {code})")
+        kind = DiskFull if code == sqlite3.SQLITE_FULL else StoreError
+        return kind(f"The store {self.label} {_CAUSES.get(code, _DAMAGED)} (SQLite code {code})")
 
 
 def _create_privately(path: Path) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sayback.errors import SaybackError
 from sayback.events import Erasure
+from sayback.library import identity
 from sayback.library.face.opened import OpenHome, is_built_in
 from sayback.store import Source, Store
 
@@ -56,8 +57,15 @@ class Erasing(OpenHome):
 
     def undo_import(self, number: int, *, rebuild: bool = True) -> Source:
         """Remove what only this import brought. Returns the import as it stood."""
+        me = self.settings.me
+        mine = identity.owners_ids(self._store, me)
+        present = identity.with_accounts(self._store, mine)
         with self._progress.step("Undoing the import"):
             source = self._store.undo_import(number)
+        # An id that went with the import is no longer the owner's, so that the next import asks again.
+        if gone := present - identity.with_accounts(self._store, present):
+            kept = [id_ for id_ in mine if id_ not in gone]
+            self.configure(me=identity.become(self._store, me, kept))
         if rebuild:
             self.rebuild()
         return source

@@ -9,12 +9,13 @@ from sayback.library.face.opened import OpenHome
 
 if TYPE_CHECKING:
     from sayback.library.importing import ImportReport
+    from sayback.sources import Stream
 
 
 class Importing(OpenHome):
     def import_(
         self,
-        *paths: str | Path,
+        *paths: "str | Path | Stream",
         public: bool = False,
         me: str | Sequence[str] = (),
         date_order: str | None = None,
@@ -30,6 +31,7 @@ class Importing(OpenHome):
         Raises `ImportQuestion` where one of those is needed.
         """
         from sayback.library.importing import Import, read_options
+        from sayback.sources import Stream
 
         self.create()
         options = read_options(
@@ -43,7 +45,8 @@ class Importing(OpenHome):
         )
         before = self.settings.me
         job = Import(self._store, options, self._progress)
-        report, owner = job.run([Path(path).expanduser() for path in paths], me=before)
+        sources = [path if isinstance(path, Stream) else Path(path).expanduser() for path in paths]
+        report, owner = job.run(sources, me=before)
         if owner != before:
             self.configure(me=owner)
         return report

@@ -5,9 +5,11 @@ from contextlib import suppress
 
 from sayback.errors import SaybackError
 from sayback.events import Alias, Channel, Feedback, Interaction, Person, Placement
+from sayback.library import identity
 from sayback.library.face.opened import OpenHome
+from sayback.library.identity import Service
 from sayback.message import Message
-from sayback.store import Account, Author, Changes, Conversation, Counts, Unavailable
+from sayback.store import Author, Changes, Conversation, Counts, Unavailable
 
 
 class Storing(OpenHome):
@@ -60,9 +62,9 @@ class Storing(OpenHome):
         """Those who wrote most, first."""
         return self._store.authors(limit=limit)
 
-    def accounts(self) -> list[Account]:
-        """Like `authors`, but joined ids are listed apart."""
-        return self._store.accounts()
+    def services(self) -> list[Service]:
+        """Everyone's ids, by the service that they are from. Joined ids are listed apart."""
+        return identity.services(self._store)
 
     def counts(self) -> Counts:
         return self._store.counts()
@@ -76,6 +78,10 @@ class Storing(OpenHome):
     def default_user(self) -> str | None:
         """The owner, if this is a personal home."""
         return self._store.lens().user(self.settings.me)
+
+    def set_owner(self, *ids: str) -> None:
+        """Say that the home's owner is these ids, which are joined, and no longer any other."""
+        self.configure(me=identity.become(self._store, self.settings.me, ids))
 
     def default_channel(self, user: str | None) -> str | None:
         """In a personal home, the conversation of someone who has only one."""
