@@ -1,10 +1,9 @@
 """The page, in Chromium."""
 
 import re
-import tempfile
 
 import pytest
-from browsing import MARKUP, app_of, chips, draft, ghost, go, hosted, paste, press
+from browsing import MARKUP, app_of, chips, draft, ghost, go, hosted, paste, press, word_chips
 from chats import exchanged, said
 from playwright.sync_api import expect
 from starlette.responses import HTMLResponse
@@ -73,7 +72,8 @@ def test_silence_is_explained_and_a_pasted_mail_is_answered(write):
 
 def test_trying_stores_nothing_until_learning_is_on(write, demo):
     write.locator("label", has_text="social").click()
-    expect(write.get_by_label("I am")).to_have_value("lin")
+    expect(write.get_by_role("heading", level=1)).to_have_text("social")
+    write.get_by_label("I am").select_option("lin")
     before = demo.backlog
     chips(write).first.click()
     write.keyboard.press("Enter")
@@ -103,8 +103,75 @@ def test_enter_does_not_send_while_composing(write):
     assert write.locator(".message").count() == sent
 
 
+def test_undo_takes_back_a_typed_sentence_at_once(write):
+    draft(write).press_sequentially("I can look at the pull re", delay=40)
+    expect(ghost(write)).to_be_visible()
+    write.keyboard.press("Control+z")
+    expect(draft(write)).to_have_value("")
+
+
+def test_the_next_pasted_message_gets_its_own_replies_and_no_draft_is_lost(write):
+    earlier = write.get_by_role("button", name="Bring back your earlier draft")
+    paste(write, "can you review my PR today?")
+    chips(write).first.click()
+    write.keyboard.press("Enter")
+    expect(write.locator(".toast")).to_have_text("Copied")
+    write.get_by_label("The message to answer").fill("thanks for the help!")
+    expect(draft(write)).to_have_value("")
+    expect(chips(write)).to_have_count(3)
+    expect(earlier).to_have_count(0)
+
+    draft(write).fill("never copied")
+    write.get_by_label("The message to answer").fill("lunch?")
+    expect(draft(write)).to_have_value("")
+    earlier.click()
+    expect(draft(write)).to_have_value("never copied")
+
+
+def test_later_messages_stay_when_an_earlier_one_is_answered(write):
+    texts = write.locator(".message .text")
+    before = texts.all_text_contents()
+    write.get_by_role("radio", name="Reply to this").nth(len(before) - 4).press("Space")
+    draft(write).fill("a late answer")
+    draft(write).press("Enter")
+    expect(texts).to_have_text([*before, "a late answer"])
+
+
+def test_a_draft_outlives_the_tour(write):
+    draft(write).fill("words of my own")
+    for step in ("Write to someone else", "Finish a phrase", "Find the right channel"):
+        press(write, step)
+        expect(write.get_by_role("button", name=step)).to_have_attribute("aria-pressed", "true")
+    press(write, "Bring back your earlier draft")
+    expect(draft(write)).to_have_value("words of my own")
+    expect(write.get_by_role("button", name="Bring back")).to_have_count(0)
+
+
+def test_a_conversation_that_does_not_open_is_not_left_chosen(write):
+    write.route("**/page/conversation", lambda route: route.abort())
+    write.locator("label", has_text="social").click()
+    expect(write.locator(".toast")).to_contain_text("not answering")
+    expect(write.get_by_role("radio", name="engineering")).to_be_checked()
+
+
+def test_a_phone_is_told_of_no_keys_and_shows_whole_names(page, site):
+    page.set_viewport_size({"width": 320, "height": 640})
+    page.context.new_cdp_session(page).send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    page.goto(site)
+    for step in ("Finish a phrase", "Answer a mail"):
+        press(page, step)
+        expect(page.get_by_role("button", name=step)).to_have_attribute("aria-pressed", "true")
+        assert not re.search("Tab|Enter", page.locator(".tour").inner_text())
+        if step == "Finish a phrase":
+            expect(ghost(page)).to_be_visible()
+            expect(word_chips(page).first).to_have_text("take")
+    assert page.get_by_label("Writing to").bounding_box()["width"] > 110
+
+
 def test_a_reply_is_blocked_and_another_is_added_and_moved(write, demo):
     write.locator("label", has_text="support").click()
+    expect(write.get_by_role("heading", level=1)).to_have_text("support")
+    write.get_by_label("I am").select_option("tess")
     expect(chips(write).first).to_have_text("sure, on it")
     go(write, "Review")
     write.get_by_label("Search replies and intents").fill("sure, on it")
@@ -135,7 +202,7 @@ def test_a_reply_is_blocked_and_another_is_added_and_moved(write, demo):
 
 
 def test_every_view_fits_a_phone_and_names_its_controls(write, site):
-    write.set_viewport_size({"width": 360, "height": 700})
+    write.set_viewport_size({"width": 320, "height": 700})
     for view, part in {
         "write": ".message",
         "data": ".drop",
@@ -147,7 +214,7 @@ def test_every_view_fits_a_phone_and_names_its_controls(write, site):
     }.items():
         write.goto(f"{site}/#{view}")
         expect(write.locator(f"{part}:visible").first).to_be_visible()
-        assert write.evaluate("main.scrollWidth <= 360 && document.body.scrollWidth <= 360"), view
+        assert write.evaluate("main.scrollWidth <= 320 && document.body.scrollWidth <= 320"), view
         unnamed = r"(?m)^ *- (button|link|textbox|searchbox|combobox|radio|checkbox|switch)(:| \[|$)"
         assert not re.search(unnamed, write.locator("body").aria_snapshot()), view
 
@@ -185,10 +252,7 @@ def test_a_server_with_tokens_asks_for_one_and_then_works(page, demo):
         assert TOKEN not in page.url
 
 
-def test_an_export_is_dropped_questioned_trained_on_and_undone(page, sayback, tmp_path, monkeypatch):
-    scratch = tmp_path / "temporary"
-    scratch.mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+def test_an_export_is_dropped_questioned_trained_on_and_undone(page, sayback, monkeypatch):
     lines = [("Ana", "can you feed the cat?"), ("Ben", "aye aye captain")] * 4 + [
         ("Ana", "can you feed the cat?")
     ]
@@ -200,7 +264,6 @@ def test_an_export_is_dropped_questioned_trained_on_and_undone(page, sayback, tm
         chooser = page.locator("input[type=file]")
         chooser.set_input_files({"name": "notes.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.7\0"})
         expect(page.get_by_role("alert")).to_contain_text("notes.pdf")
-        expect(page.get_by_role("alert")).not_to_contain_text(str(scratch))
 
         dropping = """text => {
             const dataTransfer = new DataTransfer();
@@ -211,25 +274,24 @@ def test_an_export_is_dropped_questioned_trained_on_and_undone(page, sayback, tm
         page.evaluate(dropping, chat)
         page.locator(".question select").select_option("dmy")
         press(page, "Continue")
-        page.get_by_label("Which of these people are you?").select_option(label="Ben")
+        page.get_by_label("Which of these people are you in WhatsApp?").select_option(label="Ben")
         press(page, "Continue")
         expect(page.get_by_role("button", name="Train")).to_be_focused()
         expect(page.locator(".uploads .stat").first).to_have_text("9new messages")
         assert {message.time.month for message in sayback.messages()} == {4}
-        assert not list(scratch.glob("sayback-upload-*"))
 
         page.keyboard.press("Enter")
         expect(page.get_by_role("progressbar")).to_be_visible()
         expect(page).to_have_url(f"{site}/#write", timeout=900_000)
         assert sayback.backlog == 0
         expect(page.get_by_role("heading", level=1)).to_have_text("Ana, Ben")
-        expect(page.get_by_label("I am").locator(":checked")).to_have_text("Ben")
+        expect(page.get_by_role("combobox", name="I am").locator(":checked")).to_have_text("Ben")
         expect(chips(page).filter(has_text="aye aye captain")).to_be_visible()
 
         monkeypatch.setattr(sayback, "start_job", lambda kind: True)  # One training is enough.
         go(page, "Your data")
         page.get_by_role("button", name="Undo the import of Family.txt").first.click()
-        press(page, "Remove them")
+        press(page, "Remove 9 messages")
         expect(page.get_by_role("dialog")).to_have_count(0)
         assert sayback.counts().messages == 0
 

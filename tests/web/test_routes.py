@@ -1,8 +1,12 @@
 """The page's own routes, and what the library gives them."""
 
 import json
+import os
 import re
+import shutil
+import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import numpy as np
@@ -13,8 +17,12 @@ from fastapi.testclient import TestClient
 from hypothesis import example, given
 from hypothesis import strategies as st
 from servers import bearing
+from sqlalchemy import Pool, event
 
 from sayback.apps import web
+from sayback.apps.server.access import MAX_UPLOAD
+from sayback.apps.web import importing
+from sayback.apps.web.common import for_the_page
 from sayback.apps.web.importing import file_name
 from sayback.library.social_map import lay_out
 
@@ -62,6 +70,76 @@ def test_an_upload_keeps_its_own_name_and_may_be_public(sayback):
     assert [source.name for source in sayback.sources()] == [name]
     assert [(each.name, each.public) for each in sayback.conversations()] == [("Büro", True)]
     assert client.post("/page/import", content=b"", headers={"Sayback-Import": "{"}).status_code == 422
+
+
+def upload(client, content, name="chat.jsonl", **headers):
+    options = {"Sayback-Import": quote(json.dumps({"name": name}))}
+    return client.post("/page/import", content=content, headers=options | headers)
+
+
+def test_an_upload_is_never_a_file_that_could_be_left_behind(sayback, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    real, seen = sayback.import_, []
+
+    def watched(stream, **options):
+        status = os.fstat(stream.content.fileno())
+        seen.append((status.st_nlink, status.st_dev, status.st_size))
+        return real(stream, **options)
+
+    monkeypatch.setattr(sayback, "import_", watched)
+    content = b'{"id": "1", "channel": "dm", "text": "between us"}'
+    assert upload(client_of(sayback), content).json()["report"]["added"] == 1
+    assert seen == [(0, sayback.home.stat().st_dev, len(content))]
+
+
+def test_an_upload_that_cannot_fit_is_refused_before_it_is_sent(sayback, monkeypatch):
+    client = client_of(sayback)
+    assert client.post("/page/room", json={"size": 1000}).status_code == 200
+    assert client.post("/page/room", json={"size": MAX_UPLOAD + 1}).status_code == 413
+    assert upload(client, b"x", **{"Content-Length": str(MAX_UPLOAD + 1)}).status_code == 413
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=2**20))
+    assert client.post("/page/room", json={"size": 1000}).status_code == 507
+    assert upload(client, b"x").status_code == 507
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_disk_that_fills_during_an_upload_is_told(sayback, monkeypatch):
+    monkeypatch.setattr(importing, "TemporaryFile", lambda dir: Path("/dev/full").open("wb"))  # noqa: SIM115
+    answer = upload(client_of(sayback), b"x" * 100)
+    assert (answer.status_code, "No space left" in answer.text) == (507, True)
+
+
+def test_a_store_that_cannot_grow_during_an_upload_is_told(sayback):
+    def limit(connection, *_):
+        connection.execute("PRAGMA max_page_count = 1")  # SQLite raises it to the present size.
+
+    lines = (json.dumps({"id": str(at), "channel": "dm", "text": "word " * 200}) for at in range(200))
+    client = client_of(sayback)
+    event.listen(Pool, "checkout", limit)
+    try:
+        answer = upload(client, "\n".join(lines).encode())
+    finally:
+        event.remove(Pool, "checkout", limit)
+    assert (answer.status_code, sayback.counts().messages) == (507, 0)
+
+
+def test_the_page_gives_no_advice_for_the_command_line(sayback):
+    client = client_of(sayback)
+    refusal = client.post("/page/review", json={"action": "move", "reply": "zzz qq", "intent": "x"})
+    assert refusal.json()["detail"] == "'zzz qq' is not in the response set."
+    assert "ticked" in for_the_page("It may be an archive. If it is, import them again with --public.")
+
+
+def test_only_a_public_channel_is_titled_with_a_hash(demo):
+    names = {each["channel"]: each["name"] for each in client_of(demo).get("/page/channels").json()}
+    assert (names["support"], names["planning"]) == ("#support", "planning")
+
+
+def test_nobody_is_asked_who_they_are_in_an_open_archive_or_a_pasted_mail(sayback):
+    client = client_of(sayback)
+    sayback.add([said("reddit:ana", "hello"), said("telegram:user5", "hello", channel="dm")])
+    client.post("/page/sent", json={"text": "ok", "pasted": {"text": "hi"}, "user": "me", "to": "al@x.org"})
+    assert client.post("/page/services", json={"candidates": []}).json()["personal"] == ["telegram"]
 
 
 @pytest.mark.parametrize("cast", [{"user": "eve", "to": "ana"}, {"user": "ben", "to": "eve"}, {"to": "ana"}])

@@ -3,12 +3,12 @@
 from fastapi import APIRouter
 
 from sayback import Sayback
-from sayback.apps.web import files, importing, overview, reviewing, writing
+from sayback.apps.web import files, identifying, importing, overview, reviewing, writing
 
 
 def router(sayback: Sayback) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
     routes.include_router(files.router())
-    for part in (overview, writing, importing, reviewing):
+    for part in (overview, writing, importing, reviewing, identifying):
         routes.include_router(part.router(sayback))
     return routes

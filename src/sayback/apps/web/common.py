@@ -1,19 +1,30 @@
 """What the page's routes share."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 from fastapi import Body, HTTPException
 
-from sayback import Conversation, Sayback, SaybackError
+from sayback import Conversation, Sayback, SaybackError, Unavailable
 from sayback.message import Id
 
 Json = dict[str, Any]
 # These come in bodies and not in URLs, which proxies log.
 IdField = Annotated[Id, Body(embed=True)]
 SearchField = Annotated[str, Body(embed=True, max_length=200)]
+PASTED = "pasted-messages"
 _EVERYONE = 2**31
+_SENTENCE_END = re.compile(r"(?<=[.?]) (?=[A-Z`])")
+_COMMAND = re.compile(r"`sayback |(?<!\S)--[a-z]")
+_PUBLIC_OPTION = "with --public", "with “Everyone in the community may read these chats” ticked"
+
+
+def for_the_page(text: str) -> str:
+    """A message without its advice for the command line. The first sentence, which gives the cause, stays."""
+    cause, *rest = _SENTENCE_END.split(text.replace(*_PUBLIC_OPTION))
+    return " ".join([cause, *(each for each in rest if not _COMMAND.search(each))])
 
 
 @contextmanager
@@ -21,8 +32,10 @@ def blaming_the_request() -> Iterator[None]:
     """The server would otherwise take a `SaybackError` for a fault of its own."""
     try:
         yield
+    except Unavailable:
+        raise
     except SaybackError as error:
-        raise HTTPException(422, str(error)) from error
+        raise HTTPException(422, for_the_page(str(error))) from error
 
 
 def everyone(sayback: Sayback) -> dict[str, Json]:
@@ -33,11 +46,17 @@ def everyone(sayback: Sayback) -> dict[str, Json]:
     }
 
 
+def owners_ids(sayback: Sayback) -> set[str]:
+    me = sayback.default_user
+    return {me, *sayback.aliases().get(me, ())} if me else set()
+
+
 def described(conversation: Conversation) -> Json:
     """A private chat that has no name of its own goes by its people's."""
     name, people = conversation.name, sorted(conversation.participants.values())
     is_nameless = name == conversation.channel or name.startswith("mpdm-")
-    if conversation.direct and is_nameless and people:
+    is_made_up = ":" in conversation.channel and not conversation.public  # As in "whatsapp:03f04fc7".
+    if (conversation.direct or is_made_up) and is_nameless and people:
         name = ", ".join(people)
     return {
         "id": conversation.channel,

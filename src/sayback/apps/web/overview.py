@@ -1,6 +1,7 @@
 """What the home holds, its background job, and its report."""
 
 import json
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, HTTPException
@@ -8,7 +9,7 @@ from fastapi.responses import FileResponse
 
 from sayback import Job, Sayback
 from sayback.apps.server.access import AdminRoute
-from sayback.apps.web.common import Json
+from sayback.apps.web.common import Json, for_the_page
 
 # `sayback demo` puts its things to try in its home, under this name.
 TOUR = "tour.json"
@@ -19,10 +20,10 @@ def router(sayback: Sayback) -> APIRouter:
 
     @routes.get("/overview")
     def overview() -> Json:
-        job = sayback.job()  # First, so that if it has ended, all else shows what it did.
+        job = _job(sayback)  # First, so that if it has ended, all else shows what it did.
         report, tour = sayback.report(), sayback.home / TOUR
         imports = [
-            {"id": each.number, "name": each.name, "time": each.time, "messages": each.messages}
+            {"id": each.number, "name": each.name, "time": each.time, "new": each.new, "only": each.only}
             for each in reversed(sayback.sources())
         ]
         return sayback.counts()._asdict() | {
@@ -37,13 +38,13 @@ def router(sayback: Sayback) -> APIRouter:
 
     @routes.get("/job")
     def job() -> Job | None:
-        return sayback.job()
+        return _job(sayback)
 
     @routes.post("/job")
     def start_job(kind: Annotated[Literal["train", "eval"], Body(embed=True)]) -> Job | None:
         if not sayback.start_job(kind):
             raise HTTPException(409, "Another job is running in this home. Try again when it has finished.")
-        return sayback.job()
+        return _job(sayback)
 
     @routes.get("/report")
     def report() -> FileResponse:
@@ -53,3 +54,10 @@ def router(sayback: Sayback) -> APIRouter:
         return FileResponse(path, media_type="text/plain")
 
     return routes
+
+
+def _job(sayback: Sayback) -> Job | None:
+    job = sayback.job()
+    return job and replace(
+        job, notes=tuple(map(for_the_page, job.notes)), error=job.error and for_the_page(job.error)
+    )

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Body
 from sayback import IntentSummary, LearnedWord, Review, Sayback
 from sayback.apps.server.access import AdminRoute
 from sayback.apps.web.common import IdField, Json, SearchField, blaming_the_request, described, everyone
+from sayback.apps.web.identifying import accounts_of, shown
 
 _PEOPLE = 500
 _WORDS = 40
@@ -39,9 +40,11 @@ def router(sayback: Sayback) -> APIRouter:
 
     @routes.post("/person")
     def person(user: IdField) -> Json:
+        user = next((person for person, others in sayback.aliases().items() if user in others), user)
         known, profile = everyone(sayback), sayback.profile(user)
         return {
             "person": known.get(user) or {"id": user, "name": sayback.name_of(user), "messages": 0},
+            "accounts": [shown(*each) for each in accounts_of(sayback, user)],
             "replies": profile.replies,
             "reactions": profile.reactions,
             "contacts": [
@@ -63,11 +66,17 @@ def router(sayback: Sayback) -> APIRouter:
 
     @routes.get("/channels")
     def channels() -> list[Json]:
+        found = sayback.channels()
+        rooms = sayback.conversations(among=[each.channel for each in found], limit=len(found))
+        titles = {room.channel: "#" * room.public + described(room)["name"] for room in rooms}
         closest: dict[str, Json] = {}
         for overlap in sayback.overlaps(count=_OVERLAPS):
-            for channel, other in zip(overlap.channels, reversed(overlap.names), strict=True):
-                closest.setdefault(channel, {"name": other, "words": overlap.words})
-        return [asdict(each) | {"closest": closest.get(each.channel)} for each in sayback.channels()]
+            for channel, other in (overlap.channels, overlap.channels[::-1]):
+                closest.setdefault(channel, {"name": titles.get(other, other), "words": overlap.words})
+        return [
+            asdict(each) | {"name": titles.get(each.channel, each.name), "closest": closest.get(each.channel)}
+            for each in found
+        ]
 
     @routes.get("/map")
     def social_map() -> Json:

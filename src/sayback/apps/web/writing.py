@@ -9,13 +9,12 @@ from pydantic import BaseModel
 
 from sayback import Conversation, Message, Sayback, Turn
 from sayback.apps.server.access import AdminRoute
-from sayback.apps.web.common import IdField, Json, SearchField, described
+from sayback.apps.web.common import PASTED, IdField, Json, SearchField, described
 from sayback.message import Id, Text
 
 _CONVERSATIONS = 100
 _MESSAGES = 40
 _MEMBERS = 50
-_PASTED = "pasted-messages"
 
 
 class Sent(BaseModel):
@@ -61,7 +60,7 @@ def router(sayback: Sayback) -> APIRouter:
             raise HTTPException(422, "Choose who you are, so that Sayback knows whom to learn from.")
         now = datetime.now(UTC)
         reply = Message(
-            id=uuid4().hex, channel=sent.channel or _PASTED, author=sent.user, text=sent.text, time=now
+            id=uuid4().hex, channel=sent.channel or PASTED, author=sent.user, text=sent.text, time=now
         )
         messages = [_placed(sayback, reply, sent)] if sent.channel else _with_pasted(reply, sent)
         sayback.add(messages)

@@ -17,6 +17,11 @@ export function svg(tag, attributes, ...children) {
   return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** For text that changes while someone types: if a node is removed, Chromium starts a new undo step. */
+export function rewrite(element, text) {
+  (element.firstChild ?? element.appendChild(new Text())).data = text;
+}
+
 /** Replaces the children. If one with a `data-key` had the focus, its successor takes it. */
 export function fill(element, ...children) {
   const key = element.contains(document.activeElement) && document.activeElement.dataset.key;

@@ -21,6 +21,17 @@ export function when(iso) {
 
 export const title = (conversation) => (conversation.public ? `#${conversation.name}` : conversation.name);
 
+const SERVICES = { whatsapp: "WhatsApp", mail: "mail" };
+
+/** Empty for an id that names no service. */
+export const serviceName = (name) => SERVICES[name] ?? name.replace(/^./, (first) => first.toUpperCase());
+
+/** An id as its export gave it: "Ana in Telegram", "ana@example.org". */
+export function accountName({ id, name, service }) {
+  if (service === "mail") return id;
+  return service ? `${name} in ${serviceName(service)}` : name === id ? name : `${name} (${id})`;
+}
+
 /** For searching, without regard to case, accents or the shape of an apostrophe. */
 export const folded = (text) =>
   text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("’", "'").toLowerCase();

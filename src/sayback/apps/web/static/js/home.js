@@ -1,14 +1,17 @@
 // What the whole page knows about the home, and the background job that is running in it.
 
 import { api } from "./api.js";
-import { fill, h } from "./dom.js";
+import { h, rewrite } from "./dom.js";
 
 const POLL_MS = 700;
 const DOING = { train: "Training", eval: "Evaluating" };
 
-/** Fires "change" when the overview is read again, "job" on progress, and "done" when a job ends. */
+/**
+ * Fires "change" when the overview is read again, "job" on progress, and "done" when a job ends. "recast"
+ * says that people or conversations may have come, gone or merged, and "erased" that some went for good.
+ */
 export const home = Object.assign(new EventTarget(), { overview: null, job: null });
-let timer;
+let timer, starting;
 
 export async function refreshHome() {
   home.overview = await api("page/overview");
@@ -16,8 +19,15 @@ export async function refreshHome() {
   follow(home.overview.job);
 }
 
+export async function recast() {
+  await refreshHome();
+  home.dispatchEvent(new Event("recast"));
+}
+
+/** A second click while the first is on its way starts nothing more. */
 export async function startJob(kind) {
-  const job = await api("page/job", { kind });
+  if (home.job?.running && home.job.kind === kind) return;
+  const job = await (starting ??= api("page/job", { kind }).finally(() => (starting = null)));
   follow({ ...job, running: true }); // Even one that has failed already must be seen to end.
 }
 
@@ -52,8 +62,8 @@ export function jobProgress() {
     element.hidden = !job?.running;
     if (element.hidden) return;
     const text = `${doing(job)}: ${job.step || "starting"}`;
-    if (step.textContent !== text) fill(step, text);
-    fill(share, job.total ? `${Math.floor((100 * job.done) / job.total)}%` : "");
+    if (step.textContent !== text) rewrite(step, text);
+    rewrite(share, job.total ? `${Math.floor((100 * job.done) / job.total)}%` : "");
     if (job.total) bar.value = job.done / job.total;
     else bar.removeAttribute("value");
   };

@@ -2,6 +2,7 @@ import { svg } from "./dom.js";
 
 const PATHS = {
   arrow: "M5 12h14M13 6l6 6-6 6",
+  bin: "M4 7h16M9 7V4h6v3M6.5 7l1 13h9l1-13M10 11v5M14 11v5",
   chart: "M5 20V11M12 20V4M19 20v-6",
   check: "M5 12.5 10 17.5 19 7",
   close: "M6 6l12 12M18 6 6 18",

@@ -15,7 +15,7 @@ const VIEWS = new Map(
 const main = document.getElementById("main");
 // A view is built once, so that a draft or an upload carries on while another is shown.
 const built = new Map();
-let shown;
+let shown, activity;
 
 function decoded(part) {
   try {
@@ -47,6 +47,9 @@ function route() {
 
 function showActivity() {
   const { job, overview } = home;
+  const state = job?.running ? job.kind : overview.messages;
+  if (state === activity) return;
+  activity = state;
   fill(
     document.getElementById("activity"),
     job?.running

@@ -27,6 +27,10 @@ export function field(label, control, help) {
   return h("label", { class: "field" }, h("span", {}, label), control, help && h("small", {}, help));
 }
 
+export function check(label, input, help) {
+  return h("label", { class: "check" }, input, h("span", {}, label, help && h("small", {}, help)));
+}
+
 export function searchBox(label, onSearch) {
   let timer;
   const oninput = ({ target }) => {
@@ -112,7 +116,9 @@ export const attempt =
 /** A form in a dialog, which stays open while `submit` fails. Resolves when it has closed. */
 export function ask({ title, fields, action, submit, fault, required = false, kind = "primary" }) {
   const faults = h("div", {}, fault && problem({ message: fault }));
-  const confirm = h("button", { class: `button ${kind}` }, action);
+  // The second half of a double click that opened the dialog must not confirm it.
+  const onclick = (event) => event.detail > 1 && event.preventDefault();
+  const confirm = h("button", { class: `button ${kind}`, onclick }, action);
   const onsubmit = async (event) => {
     event.preventDefault();
     if (confirm.ariaDisabled) return;
@@ -125,10 +131,11 @@ export function ask({ title, fields, action, submit, fault, required = false, ki
     }
     confirm.ariaDisabled = null;
   };
-  const cancel = !required && button("Cancel", () => dialog.close());
+  // Enter must not destroy anything that has not been read about.
+  const cancel = !required && button("Cancel", () => dialog.close(), { autofocus: kind === "danger" });
   const dialog = h(
     "dialog",
-    { "aria-label": title, closedby: required ? "none" : "any" },
+    { "aria-label": title, closedby: required ? "none" : "closerequest" },
     h(
       "form",
       { class: "stack", onsubmit },

@@ -2,27 +2,35 @@
 
 import { api } from "../api.js";
 import { fill, h } from "../dom.js";
+import { aftermath } from "../erasing.js";
 import { count, when } from "../format.js";
-import { home, refreshHome } from "../home.js";
-import { ask, button, stats } from "../parts.js";
+import { home, recast } from "../home.js";
+import { ask, button, stats, toast } from "../parts.js";
 
-function undo({ id, name }) {
+function undo({ id, name, only }) {
+  const file = h("bdi", {}, name);
   return ask({
     title: "Undo this import?",
-    fields: h(
-      "p",
-      {},
-      "The messages that came from ",
-      h("bdi", {}, name),
-      " are removed, and the models are rebuilt without them. Your own copy of the export is untouched.",
-    ),
-    action: "Remove them",
+    fields: [
+      only
+        ? h("p", {}, `This removes the ${count(only, "message")} that came only from `, file, ".")
+        : h("p", {}, "No message came only from ", file, ", so none is removed."),
+      h("p", {}, "Your own copy of the export is untouched, and you can add it again."),
+      aftermath(),
+    ],
+    action: only ? `Remove ${count(only, "message")}` : "Undo it",
     kind: "danger",
     submit: async () => {
-      await api("page/undo", { id });
-      await refreshHome();
+      const removed = await api("page/undo", { id });
+      toast(`Undid the import, and removed ${count(removed, "message")}.`);
+      await recast();
     },
   });
+}
+
+/** When an earlier import is undone, a later one is left as the only source of messages that it repeated. */
+function brought({ new: added, only }) {
+  return added || only ? count(Math.max(added, only), "message") : "Nothing new";
 }
 
 function row(source) {
@@ -33,7 +41,7 @@ function row(source) {
       "div",
       {},
       h("bdi", { class: "file" }, source.name),
-      h("p", { class: "quiet" }, `${count(source.messages, "message")} · ${when(source.time)}`),
+      h("p", { class: "quiet" }, `${brought(source)} · ${when(source.time)}`),
     ),
     button("Undo", () => undo(source), {
       kind: "bare small",
@@ -55,6 +63,14 @@ export function contents() {
       imports.length
         ? h("ul", { class: "ruled" }, imports.map(row))
         : h("p", { class: "quiet" }, "None yet."),
+      home.overview.messages > 0 &&
+        h(
+          "p",
+          { class: "quiet" },
+          "To erase, join or split people, go to ",
+          h("a", { href: "#review/people" }, "People"),
+          ". To erase a conversation, open it in Write and choose the bin.",
+        ),
     );
   };
   home.addEventListener("change", render);

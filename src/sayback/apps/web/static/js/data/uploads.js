@@ -2,9 +2,9 @@
 
 import { api, upload } from "../api.js";
 import { fill, h } from "../dom.js";
-import { refreshHome } from "../home.js";
+import { home, recast } from "../home.js";
 import { icon } from "../icons.js";
-import { field, problem, stats } from "../parts.js";
+import { check, field, problem, stats } from "../parts.js";
 
 const FORMATS = "Slack, WhatsApp, Telegram, Discord, Messenger, Instagram, Reddit, mail, CSV or JSON Lines";
 const ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -20,9 +20,9 @@ function question({ question: text, choices }, onAnswer) {
   };
   return h(
     "form",
-    { class: "question", onsubmit },
+    { class: "question stack", onsubmit },
     field(text, control),
-    h("button", { class: "button primary" }, "Continue"),
+    h("div", {}, h("button", { class: "button primary" }, "Continue")),
   );
 }
 
@@ -37,13 +37,15 @@ function summary(report) {
   ];
 }
 
-/** `onImported` is called when a file is in, and no question about it is open. */
+/** `onImported` is given what an import found about who I am. */
 export function uploads(onImported) {
   const list = h("ul", { class: "uploads" });
   const isPublic = h("input", { type: "checkbox" });
+  // Of the finished imports, by their number.
+  const cards = new Map();
   let queue = Promise.resolve();
 
-  function enqueue(file, options, body, earlier) {
+  function enqueue(file, options, body) {
     const [status, bar] = [h("span", {}, "Waiting…"), h("progress", { "aria-label": "Import" })];
     const onProgress = (share) => {
       fill(status, share < 1 ? "Sending…" : "Reading…");
@@ -53,24 +55,19 @@ export function uploads(onImported) {
     fill(body, h("div", { class: "progress" }, status, bar));
     queue = queue.then(async () => {
       try {
-        await api("page/job"); // If a token is wanted, this asks for it before a large file is sent in vain.
+        await api("page/room", { size: file.size }); // No large file is sent in vain, or without a token.
         onProgress(0);
-        const { report, asking } = await upload("page/import", file, options, onProgress);
-        // A file that is sent again only to say who I am adds nothing, so the first summary stands.
-        const whole =
-          report &&
-          (earlier
-            ? { ...earlier, lines: [...earlier.lines, `Took ${options.answers.me} as you.`] }
-            : report);
+        const { report, asking, ...found } = await upload("page/import", file, options, onProgress);
         const answer = (value) =>
-          enqueue(file, { ...options, answers: { ...options.answers, [asking.option]: value } }, body, whole);
-        fill(body, whole && summary(whole), asking && question(asking, answer));
-        if (report) await refreshHome();
-        if (asking) body.querySelector("select, input").focus();
-        else onImported();
+          enqueue(file, { ...options, answers: { ...options.answers, [asking.option]: value } }, body);
+        fill(body, report ? summary(report) : question(asking, answer));
+        if (asking) return body.querySelector("select, input").focus();
+        await recast();
+        cards.set(report.id, body.parentElement);
+        await onImported(found);
       } catch (error) {
         const isFilesFault = error.status === 422 || error.status === 413;
-        fill(body, problem(error, !isFilesFault && (() => enqueue(file, options, body, earlier))));
+        fill(body, problem(error, !isFilesFault && (() => enqueue(file, options, body))));
       }
     });
   }
@@ -106,16 +103,16 @@ export function uploads(onImported) {
   };
   for (const name of ["dragover", "dragleave", "drop"]) addEventListener(name, onDrag);
 
-  const openness = h(
-    "label",
-    { class: "check" },
+  home.addEventListener("recast", () => {
+    for (const [id, card] of cards) if (!home.overview.imports.some((each) => each.id === id)) card.remove();
+  });
+  // A summary can name whoever was erased.
+  home.addEventListener("erased", () => cards.forEach((card) => card.remove()));
+
+  const openness = check(
+    "Everyone in the community may read these chats",
     isPublic,
-    h(
-      "span",
-      {},
-      "Everyone in the community may read these chats",
-      h("small", {}, "Otherwise, what was said in a chat is offered only to the people in it."),
-    ),
+    "Otherwise, what was said in a chat is offered only to the people in it.",
   );
-  return [zone, openness, list];
+  return { controls: [zone, openness], list };
 }

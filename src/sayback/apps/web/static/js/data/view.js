@@ -6,6 +6,7 @@ import { home, jobProgress, refreshHome, startJob } from "../home.js";
 import { icon } from "../icons.js";
 import { attempt, button, heading, problem, toast } from "../parts.js";
 import { contents } from "./contents.js";
+import { owner } from "./owner.js";
 import { uploads } from "./uploads.js";
 
 const ABOUT =
@@ -28,11 +29,9 @@ function step(number, title, ...body) {
 
 export function dataView() {
   const state = h("div", { class: "stack" });
-  const adding = step(
-    1,
-    "Add an export",
-    uploads(() => state.querySelector("button")?.focus()),
-  );
+  const you = owner(() => state.querySelector("button")?.focus());
+  const { controls, list } = uploads(you.follow);
+  const adding = step(1, "Add an export", controls, you.element, list);
   const training = step(2, "Train", state, jobProgress());
   let isAwaited = false;
 

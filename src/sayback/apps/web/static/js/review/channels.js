@@ -23,7 +23,7 @@ function card({ name, messages, words, closest }) {
     h(
       "header",
       { class: "row spread" },
-      h("h2", {}, h("bdi", {}, `#${name}`)),
+      h("h2", {}, h("bdi", {}, name)),
       h("span", { class: "quiet" }, `from ${count(messages, "message")}`),
     ),
     h("ol", { class: "fingerprint", "aria-label": "Its words, the most telling first" }, shown.map(word)),
@@ -32,7 +32,7 @@ function card({ name, messages, words, closest }) {
         "p",
         { class: "quiet" },
         "Closest to ",
-        h("bdi", {}, `#${closest.name}`),
+        h("bdi", {}, closest.name),
         `, sharing ${closest.words.slice(0, 3).join(", ")}`,
       ),
   );
@@ -51,7 +51,7 @@ export function channels() {
       return empty("hash", "No fingerprints yet", text, toData("Add an export, and train"));
     }
     const found = all.filter(({ name, words }) =>
-      [`#${name}`, ...words.map(([text]) => text)].some((text) => folded(text).includes(search)),
+      [name, ...words.map(([text]) => text)].some((text) => folded(text).includes(search)),
     );
     if (!found.length) return empty("search", "No channels match", "Try another name or word.");
     const more = () => {

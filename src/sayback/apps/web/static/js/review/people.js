@@ -2,9 +2,12 @@
 
 import { api } from "../api.js";
 import { h } from "../dom.js";
+import { erasePerson } from "../erasing.js";
 import { count, number } from "../format.js";
+import { home } from "../home.js";
 import { icon } from "../icons.js";
-import { ask, avatar, button, empty, loader, searchBox, toData } from "../parts.js";
+import { ask, attempt, avatar, button, empty, loader, searchBox, toData } from "../parts.js";
+import { knownAs } from "./joining.js";
 
 export const addressOf = (id) => `#review/people/${encodeURIComponent(id)}`;
 
@@ -70,7 +73,9 @@ function words(user) {
   return [searchBox("Search all their words", (text) => refresh((search = text))), list];
 }
 
-function profile({ person, replies, reactions, contacts }) {
+/** `showNext` is given the person to show after a change, or nothing for the most active. */
+function profile({ person, accounts, replies, reactions, contacts }, showNext) {
+  const erase = attempt(async () => (await erasePerson(person.id)) && showNext());
   const contact = (each) =>
     h(
       "li",
@@ -92,13 +97,18 @@ function profile({ person, replies, reactions, contacts }) {
         "div",
         {},
         h("h2", {}, h("bdi", {}, person.name)),
-        h("p", { class: "quiet" }, count(person.messages, "message")),
+        h("p", { class: "quiet" }, count(person.messages, "message"), person.id === home.overview.me && " · you"),
       ),
       h(
-        "a",
-        { class: "button", href: `#write/${encodeURIComponent(person.id)}` },
-        "Write as them",
-        icon("arrow"),
+        "div",
+        { class: "row" },
+        button([icon("bin"), "Erase…"], erase, { "aria-label": `Erase ${person.name}` }),
+        h(
+          "a",
+          { class: "button", href: `#write/${encodeURIComponent(person.id)}` },
+          "Write as them",
+          icon("arrow"),
+        ),
       ),
     ),
     h(
@@ -124,6 +134,7 @@ function profile({ person, replies, reactions, contacts }) {
       ),
     ),
     section("Their words", "Those that they use more than others do.", words(person.id)),
+    section("Known as", "The ids that count as this person.", knownAs(person, accounts, showNext)),
   ];
 }
 
@@ -159,8 +170,10 @@ export function people() {
 
   async function find(user) {
     chosen = user || (await api("page/people", { limit: 1 })).found[0]?.id;
+    const found = chosen && (await api("page/person", { user: chosen }));
+    chosen = found?.person.id;
     refreshList();
-    return chosen && api("page/person", { user: chosen });
+    return found;
   }
 
   const nobody = () =>
@@ -171,12 +184,16 @@ export function people() {
     searchBox("Find a person", (text) => refreshList((search = text))),
     list,
   );
-  return {
-    element: h("div", { class: "people" }, finder, detail),
-    show: (user) =>
-      loadDetail(
-        () => find(user),
-        (found) => (found ? profile(found) : nobody()),
-      ),
-  };
+  const show = (user) =>
+    loadDetail(
+      () => find(user),
+      (found) => (found ? profile(found, showNext) : nobody()),
+    );
+
+  function showNext(user) {
+    history.replaceState(null, "", user ? addressOf(user) : "#review/people");
+    show(user);
+  }
+
+  return { element: h("div", { class: "people" }, finder, detail), show };
 }

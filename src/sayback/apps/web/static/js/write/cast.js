@@ -2,8 +2,24 @@
 
 import { fill, h } from "../dom.js";
 import { icon } from "../icons.js";
-import { button } from "../parts.js";
+import { ask, button, field } from "../parts.js";
 import { scene } from "./scene.js";
+
+/** For someone who has written nothing yet. The name is their id, once anything of theirs is stored. */
+export function askForName(role) {
+  const name = h("input", { required: true, pattern: ".*\\S.*", maxlength: 200, dir: "auto" });
+  return ask({
+    title: role === "user" ? "Who are you?" : "Whom are you writing to?",
+    fields: field("Name", name),
+    action: "Continue",
+    submit: () => {
+      const id = name.value.trim();
+      scene.meet([scene.person(id)]);
+      scene.regulars = [...new Set([...scene.regulars, id])];
+      scene.update({ [role]: id });
+    },
+  });
+}
 
 /** Options for everyone known, with those in the conversation first. A shared name gets its id. */
 export function peopleOptions(selected) {
@@ -32,12 +48,19 @@ export function peopleOptions(selected) {
 
 export function cast() {
   const picker = (role) =>
-    h("select", { onchange: ({ target }) => scene.update({ [role]: target.value || null }) });
+    h("select", {
+      onchange: ({ target }) => {
+        if (!target.selectedOptions[0].matches(".naming")) return scene.update({ [role]: target.value || null });
+        target.value = scene[role] ?? "";
+        askForName(role);
+      },
+    });
+  const naming = () => h("option", { class: "naming" }, "Add a name…");
   const [user, to] = [picker("user"), picker("to")];
   const swap = () => scene.update({ user: scene.to, to: scene.user });
   scene.addEventListener("change", () => {
-    fill(user, h("option", { value: "" }, "Someone new"), peopleOptions(scene.user));
-    fill(to, h("option", { value: "" }, "Anyone"), peopleOptions(scene.to));
+    fill(user, h("option", { value: "" }, "Someone new"), peopleOptions(scene.user), naming());
+    fill(to, h("option", { value: "" }, "Anyone"), peopleOptions(scene.to), naming());
   });
   return h(
     "div",

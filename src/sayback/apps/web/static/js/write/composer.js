@@ -8,6 +8,8 @@ import { refreshHome } from "../home.js";
 import { icon } from "../icons.js";
 import { attempt, button, toast } from "../parts.js";
 import { authorization } from "../token.js";
+import { askForName } from "./cast.js";
+import { drafts } from "./drafts.js";
 import { hint } from "./hint.js";
 import { scene } from "./scene.js";
 import { silence } from "./silence.js";
@@ -16,8 +18,7 @@ const COMMAND = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
 export const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 
 /** Stores a reply, and gives it as it was stored. */
-async function learn(text) {
-  const { user, to, conversation, answered } = scene;
+async function learn(text, { user, to, conversation, answered }) {
   const stored = await api("page/sent", {
     text,
     user,
@@ -30,7 +31,8 @@ async function learn(text) {
   return stored;
 }
 
-export function composer(move) {
+/** `open` shows another conversation. */
+export function composer(open) {
   const textarea = h("textarea", {
     id: "draft",
     rows: 2,
@@ -39,25 +41,24 @@ export function composer(move) {
     "aria-label": "Your reply",
     "aria-describedby": "keys",
   });
+  const draft = drafts(textarea); // First, so that the widget never sees another conversation's text.
   const assist = h("sayback-assist", { for: "draft", endpoint: "v1" });
   const [keys, actions] = [h("p", { class: "keys", id: "keys" }), h("div", { class: "row" })];
   const learning = h("input", {
     type: "checkbox",
     role: "switch",
-    onchange: () => scene.update({ learning: learning.checked }),
+    onchange: () => {
+      scene.update({ learning: learning.checked });
+      if (scene.learning && !scene.user && !scene.people.size) askForName("user");
+    },
   });
   const promise = h("span", { class: "quiet" });
   let isSending = false,
     lastLearned;
 
-  function setDraft(text) {
-    textarea.value = text;
-    textarea.dispatchEvent(new Event("input"));
-  }
-
   const send = attempt(async () => {
     const { value } = textarea,
-      { conversation, user, messages, at, answered } = scene;
+      { conversation, user, answered } = scene;
     const text = value.trim();
     if (!text || isSending) return;
     isSending = true;
@@ -65,11 +66,11 @@ export function composer(move) {
       const { id, thread, subject } = answered;
       // With its parent's id, a later reply that is learned still answers a stored message.
       const message = scene.learning
-        ? await learn(text)
+        ? await learn(text, scene)
         : { text, author: user, unsaved: true, id, thread, subject };
-      if (textarea.value.startsWith(value)) setDraft(textarea.value.slice(value.length));
+      draft.remove(value, conversation.id);
       if (scene.conversation === conversation)
-        scene.update({ messages: [...messages.slice(0, at + 1), message], at: at + 1 });
+        scene.update({ messages: [...scene.messages, message], at: scene.messages.length });
     } finally {
       isSending = false;
     }
@@ -78,6 +79,8 @@ export function composer(move) {
   const copy = attempt(async () => {
     const text = textarea.value.trim();
     if (!text) return;
+    // The next message may be pasted before the clipboard has answered.
+    const written = { ...scene, answered: scene.answered };
     if (navigator.clipboard) {
       await navigator.clipboard.writeText(text);
     } else {
@@ -86,10 +89,15 @@ export function composer(move) {
       document.execCommand("copy");
     }
     toast("Copied");
-    const exchange = JSON.stringify([text, scene.user, scene.answered]);
-    if (scene.conversation || !scene.learning || exchange === lastLearned) return;
-    await learn(text);
+    if (written.conversation) return;
+    if (textarea.value.trim() === text) draft.spend();
+    const exchange = JSON.stringify([text, written.user, written.answered]);
+    if (!written.learning || exchange === lastLearned) return;
     lastLearned = exchange;
+    await learn(text, written).catch((error) => {
+      lastLearned = null;
+      throw error;
+    });
     toast("Copied and learned");
   });
 
@@ -139,13 +147,23 @@ export function composer(move) {
     );
   });
 
+  const moveDraft = attempt(async (id) => {
+    const [from, text] = [scene.conversation?.id, textarea.value];
+    await open(id, { user: scene.user, to: null });
+    if (scene.conversation?.id !== id) return;
+    draft.remove(text, from);
+    draft.replace(text);
+    textarea.focus();
+  });
+
   const element = h(
     "div",
     { class: "composer" },
-    hint(textarea, move),
+    hint(textarea, moveDraft),
     h("div", { class: "offers" }, assist, silence(assist, textarea)),
     h("div", { class: "box" }, textarea, h("div", { class: "row spread" }, keys, actions)),
+    draft.element,
     h("div", { class: "learning" }, h("label", {}, learning, "Learn from what I write"), promise),
   );
-  return { element, setDraft, focus: () => textarea.focus({ preventScroll: true }) };
+  return { ...draft, element, focus: () => textarea.focus({ preventScroll: true }) };
 }

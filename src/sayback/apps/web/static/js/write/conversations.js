@@ -3,7 +3,7 @@
 import { api } from "../api.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
-import { loader, searchBox } from "../parts.js";
+import { loader, searchBox, toast } from "../parts.js";
 import { scene } from "./scene.js";
 
 export const symbolOf = ({ id, public: isPublic }) =>
@@ -25,7 +25,7 @@ export function conversationList(open) {
         value: id,
         checked: isOpen(id),
         "data-key": id,
-        onchange: () => open(id || null),
+        onchange: () => open(id || null).catch(refuse),
       }),
       icon(symbol),
       h("bdi", {}, name),
@@ -36,6 +36,15 @@ export function conversationList(open) {
       h("h2", { class: "eyebrow" }, name),
       found.map((each) => choice(each.id, symbolOf(each), each.name, !each.public && ", private")),
     ];
+  function markOpen() {
+    for (const radio of element.querySelectorAll("[type=radio]")) radio.checked = isOpen(radio.value);
+  }
+
+  function refuse(error) {
+    markOpen();
+    toast(error.message);
+  }
+
   let search = "";
   const refresh = () =>
     load(
@@ -65,8 +74,6 @@ export function conversationList(open) {
     choice("", "paste", "Paste a message"),
     list,
   );
-  scene.addEventListener("change", () => {
-    for (const radio of element.querySelectorAll("[type=radio]")) radio.checked = isOpen(radio.value);
-  });
+  scene.addEventListener("change", markOpen);
   return { element, refresh };
 }

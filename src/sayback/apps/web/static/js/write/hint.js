@@ -2,11 +2,21 @@
 
 import { api, turns } from "../api.js";
 import { fill, h } from "../dom.js";
+import { title } from "../format.js";
 import { icon } from "../icons.js";
 import { button } from "../parts.js";
 import { scene } from "./scene.js";
 
 const PAUSE_MS = 350;
+
+/** Routing calls every place "#name", which would make a private one look public. */
+async function route(request) {
+  const answer = await api("v1/route", request);
+  if (!answer.move_to) return answer;
+  const { conversation } = await api("page/conversation", { channel: answer.move_to });
+  const named = title(conversation);
+  return { ...answer, title: named, reason: answer.reason.replace(`#${answer.channels[0].name}`, () => named) };
+}
 
 /** `move` is given the channel to take the draft to. */
 export function hint(textarea, move) {
@@ -32,7 +42,7 @@ export function hint(textarea, move) {
         h(
           "p",
           {},
-          h("strong", {}, "This may fit ", h("bdi", {}, `#${target.name}`), " better. "),
+          h("strong", {}, "This may fit ", h("bdi", {}, answer.title), " better. "),
           answer.reason,
         ),
         button("Move it there", () => move(target.channel), { kind: "link" }),
@@ -48,7 +58,7 @@ export function hint(textarea, move) {
     if (!request.text) dismissed = undefined;
     if (!request.text || !request.channel) return show(null);
     timer = setTimeout(async () => {
-      const answer = await api("v1/route", request).catch(() => null); // No hint is better than an error here.
+      const answer = await route(request).catch(() => null); // No hint is better than an error here.
       if (isNewest()) show(answer);
     }, PAUSE_MS);
   }

@@ -21,17 +21,19 @@ function withoutHeaders(pasted) {
   return isMail ? { ...headers, text: lines.join("\n").trim() } : { text: pasted.trim() };
 }
 
-export function pasted() {
+/** `onReplaced` is called when one message gives way to another. */
+export function pasted(onReplaced) {
   let timer,
-    sender,
+    sender = null,
+    isReplacing = false,
     places = [];
   const oninput = () => {
     clearTimeout(timer);
-    timer = setTimeout(read, PAUSE_MS);
+    timer = setTimeout(() => read(), PAUSE_MS);
   };
   const onchange = () => scene.update({ where: places.find((each) => each.id === where.value) ?? null });
   const placeholder = "Paste a chat message or a whole mail here";
-  const body = h("textarea", { dir: "auto", maxlength: 200000, placeholder, oninput });
+  const body = h("textarea", { dir: "auto", maxlength: 200000, placeholder });
   const subject = h("input", { dir: "auto", maxlength: 1000, placeholder: "For mail", oninput });
   const where = h("select", { onchange });
   const element = h(
@@ -41,7 +43,24 @@ export function pasted() {
     h("div", { class: "pair" }, field("Subject", subject), field("Replying in", where)),
   );
 
-  function read() {
+  // Whatever is pasted into a message, or typed over all of it, may be someone else's.
+  body.addEventListener("beforeinput", ({ inputType }) => {
+    const { value, selectionStart, selectionEnd } = body;
+    const isWhole = value.slice(selectionStart, selectionEnd).trim() === value.trim();
+    isReplacing = isWhole || /^(insertFrom|history)/.test(inputType);
+  });
+  body.addEventListener("input", () => {
+    const isNext = scene.answered && (isReplacing || !body.value.trim());
+    isReplacing = false;
+    if (!isNext) return oninput();
+    [sender, subject.value] = [null, ""];
+    onReplaced();
+    read({ to: null });
+  });
+
+  /** The recipient follows the `From:` line as it comes, changes or goes. */
+  function read(parts) {
+    clearTimeout(timer);
     if (scene.conversation) return;
     const mail = withoutHeaders(body.value);
     const message = { text: mail.text, subject: subject.value.trim() || mail.subject || null };
@@ -49,8 +68,9 @@ export function pasted() {
       ?.toLowerCase()
       .split(/[\s<>]+/)
       .find((part) => part.includes("@"));
-    const recipient = address && address !== sender && address.length <= 1000 ? { to: address } : {};
-    sender = address;
+    const found = address?.length <= 1000 ? address : null;
+    const recipient = found === sender ? parts : { to: found };
+    sender = found;
     scene.update({ messages: message.text ? [message] : [], at: message.text ? 0 : -1, ...recipient });
   }
 
@@ -59,7 +79,7 @@ export function pasted() {
     fill(
       where,
       h("option", { value: "" }, "Anywhere"),
-      places.map((each) => h("option", { value: each.id }, title(each))),
+      places.map((each) => h("option", { value: each.id, selected: each.id === scene.where?.id }, title(each))),
     );
   });
 

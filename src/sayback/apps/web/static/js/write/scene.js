@@ -60,12 +60,12 @@ class Scene extends EventTarget {
     return { messages, user, to: to ? [to] : [], channel: this.where?.id, always };
   }
 
-  /** The likely parts for answering `messages[at]`: its author is written to, by someone else. */
-  casting(at, preferred) {
+  /** The parts for answering `messages[at]`: `user` writes to its author. With no user, a likely one does. */
+  casting(at, user) {
     const { author, to: addressed = [] } = this.messages[at] ?? {};
     const next = this.messages.slice(at + 1).map((message) => message.author);
-    const user = [preferred, ...addressed, ...next, ...this.present].find((id) => id && id !== author);
-    return { at, user: user ?? null, to: author ?? null };
+    const writer = user ?? [...addressed, ...next, ...this.present].find((id) => id && id !== author);
+    return { at, user: writer ?? null, to: (author === writer ? addressed[0] : author) ?? null };
   }
 }
 

@@ -14,7 +14,7 @@ const REASONS = {
 
 function remedy({ silence }) {
   if (silence === "own message") {
-    const parts = scene.casting(scene.at, scene.to);
+    const parts = scene.casting(scene.at, scene.to === scene.user ? null : scene.to);
     const label = parts.user ? `Answer as ${scene.person(parts.user).name}` : "Answer as someone new";
     return button(label, () => scene.update(parts), { kind: "link" });
   }

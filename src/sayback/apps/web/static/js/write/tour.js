@@ -2,6 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { home } from "../home.js";
+import { hasKeyboard } from "./composer.js";
 import { scene } from "./scene.js";
 
 const ROAMING = "Choose any conversation, be anyone, and type whatever you like.";
@@ -21,7 +22,7 @@ export function tour(steps, play) {
   function mark(step) {
     current = step;
     buttons.forEach((each, at) => (each.ariaPressed = String(steps[at] === step)));
-    fill(note, step?.note ?? ROAMING);
+    fill(note, (!hasKeyboard() && step?.touch_note) || (step?.note ?? ROAMING));
   }
 
   async function start(step) {
@@ -40,5 +41,5 @@ export function tour(steps, play) {
     note,
     early,
   );
-  return { element, start: () => start(steps[0]) };
+  return { element, channel: steps[0].channel, start: () => start(steps[0]) };
 }

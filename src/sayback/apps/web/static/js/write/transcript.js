@@ -2,7 +2,6 @@
 
 import { fill, h } from "../dom.js";
 import { when } from "../format.js";
-import { home } from "../home.js";
 import { avatar } from "../parts.js";
 import { scene } from "./scene.js";
 
@@ -17,7 +16,7 @@ function row(message, at, messages) {
   const note = [message.unsaved ? "not stored" : when(message.time), isInThread && "in a thread"]
     .filter(Boolean)
     .join(" · ");
-  const onchange = () => scene.update(scene.casting(at, home.overview.me));
+  const onchange = () => scene.update(scene.casting(at, scene.user));
   const reactions = Object.entries(message.reactions ?? {});
   return h(
     "li",

@@ -2,6 +2,7 @@
 
 import { api, turns } from "../api.js";
 import { fill, h } from "../dom.js";
+import { eraseConversation } from "../erasing.js";
 import { count } from "../format.js";
 import { home } from "../home.js";
 import { icon } from "../icons.js";
@@ -17,13 +18,13 @@ import { transcript } from "./transcript.js";
 
 export function writeView() {
   const nextTurn = turns();
-  const [name, paste] = [h("div", { class: "name" }), pasted()];
-  const list = conversationList(attempt((id) => open(id)));
-  const draft = composer(
-    attempt(async (id) => {
-      await open(id, { user: scene.user, to: null });
-      draft.focus();
-    }),
+  const [name, paste] = [h("div", { class: "name" }), pasted(() => draft.replace(""))];
+  const list = conversationList(open);
+  const draft = composer(open);
+  const erase = button(
+    icon("bin"),
+    attempt(() => eraseConversation(scene.conversation.id)),
+    { kind: "bare square", "aria-label": "Erase this conversation", title: "Erase this conversation" },
   );
   const guide = home.overview.tour.length > 0 && tour(home.overview.tour, attempt(play));
   // On a phone the list is folded away behind this button.
@@ -36,7 +37,7 @@ export function writeView() {
   const talk = h(
     "section",
     { class: "talk", "aria-label": "Conversation" },
-    h("header", {}, name, unfold, cast()),
+    h("header", {}, name, erase, unfold, cast()),
     transcript(),
     paste.element,
     draft.element,
@@ -47,50 +48,64 @@ export function writeView() {
     guide.element,
     list.element,
     talk,
-    compare((parts) => open(null, parts)),
+    compare(attempt((parts) => stage(undefined, parts, ""))),
   );
-  let loadedImports;
+  // The imports and the owner that the people on screen were read for, or null if they are out of date.
+  let loadedFor = null;
 
   function setFolded(isFolded) {
     unfold.ariaExpanded = String(!isFolded);
     list.element.classList.toggle("unfolded", !isFolded);
   }
 
-  async function open(id, parts = {}) {
+  /** Whoever is writing goes on doing so, unless a draft of someone else's waits there. */
+  async function open(id, given = {}) {
     const isNewest = nextTurn();
     setFolded(true);
-    if (!id) return paste.open({ user: scene.user ?? home.overview.me, to: null, ...parts });
+    if (!id) return paste.open({ to: null, ...(given.text === undefined && draft.partsIn(id)), ...given });
     const { conversation, messages, people } = await api("page/conversation", { channel: id });
     if (!isNewest()) return;
     scene.meet(people);
     Object.assign(scene, { conversation, where: conversation, messages });
-    const { me } = home.overview;
-    const at = messages.findLastIndex((message) => !me || message.author !== me);
-    scene.update({ ...scene.casting(at < 0 ? messages.length - 1 : at, me), ...parts });
+    const parts = { user: scene.user, ...draft.partsIn(id), ...given };
+    const at = messages.findLastIndex((message) => !parts.user || message.author !== parts.user);
+    const cast = scene.casting(at < 0 ? messages.length - 1 : at, parts.user);
+    scene.update({ ...cast, ...draft.partsIn(id), ...given });
+  }
+
+  /** Sets the scene as the page's own suggestion, in place of any draft. */
+  async function stage(id, parts, text) {
+    const { user: writer } = draft.partsIn(id);
+    await open(id, parts);
+    if (scene.conversation?.id === id) draft.replace(text, { isSpent: true, writer });
   }
 
   async function play({ channel, user, to, text, draft: typed }) {
-    await open(channel, channel ? { user, to } : { user, to, text });
-    draft.setDraft(typed);
-    if (hasKeyboard()) draft.focus();
+    await stage(channel, channel ? { user, to } : { user, to, text }, typed);
+    if (typed || hasKeyboard()) draft.focus(); // Grey text needs the focus.
   }
 
   async function load() {
-    const [
-      { found: people },
-      {
-        found: [first],
-      },
-    ] = await Promise.all([api("page/people", {}), api("page/conversations", {})]);
+    const [{ found: people }, { found: conversations }] = await Promise.all([
+      api("page/people", {}),
+      api("page/conversations", {}),
+    ]);
+    const isFirst = !scene.people.size;
     scene.people.clear();
     scene.meet(people);
     scene.regulars = people.map((person) => person.id);
     list.refresh();
-    await (guide ? guide.start() : open(first?.id));
+    if (guide && isFirst && conversations.some(({ id }) => id === guide.channel)) return guide.start();
+    const { id } = conversations.find((each) => each.id === scene.conversation?.id) ?? conversations[0] ?? {};
+    const user = home.overview.me ?? (scene.people.has(scene.user) ? scene.user : null);
+    draft.forgetParts();
+    scene.user = user;
+    await open(id);
   }
 
   scene.addEventListener("change", () => {
     const { conversation } = scene;
+    erase.hidden = !conversation;
     const about = conversation
       ? `${conversation.public ? "Public" : "Private"} · ${count(conversation.messages, "message")}`
       : "From any chat or mailbox";
@@ -108,19 +123,24 @@ export function writeView() {
 
   /** `user` comes from a link such as #write/omar. */
   const show = attempt(async (user) => {
-    const imports = JSON.stringify(home.overview.imports);
-    if (imports === loadedImports) {
+    const state = JSON.stringify([home.overview.imports, home.overview.me]);
+    if (state === loadedFor) {
       list.refresh();
       scene.update({}); // A review or a training may have changed the answers.
     } else {
       await load();
     }
-    loadedImports = imports;
+    loadedFor = state;
     if (user) {
       scene.meet([(await api("page/person", { user })).person]);
       scene.update({ user });
     }
   });
   home.addEventListener("done", () => scene.update({})); // There may be new models.
+  home.addEventListener("change", () => element.hidden || list.refresh());
+  home.addEventListener("recast", () => {
+    loadedFor = null;
+    if (!element.hidden) show();
+  });
   return { element, show };
 }
