@@ -19,6 +19,14 @@ export function drafts(textarea) {
     return kept.get(place);
   }
 
+  /** Undo and redo would type the last draft into this one. Leaving the document clears their history. */
+  function forgetEdits() {
+    const { parentNode, nextSibling } = textarea;
+    const hadFocus = document.activeElement === textarea;
+    parentNode.insertBefore(parentNode.removeChild(textarea), nextSibling);
+    if (hadFocus) textarea.focus({ preventScroll: true });
+  }
+
   function set(text) {
     textarea.value = text;
     textarea.dispatchEvent(new Event("input"));
@@ -43,6 +51,7 @@ export function drafts(textarea) {
     if (draft.text.trim() && !draft.isSpent && draft.text !== text)
       draft.displaced.push({ text: draft.text, user: writer });
     set(text);
+    forgetEdits();
     draft.isSpent = isSpent;
     render();
   }
@@ -52,6 +61,7 @@ export function drafts(textarea) {
     if (place !== placeOnScreen()) {
       place = placeOnScreen();
       textarea.value = here().text;
+      forgetEdits();
     }
     here().parts = { user: scene.user, to: scene.to };
     render();
