@@ -125,7 +125,7 @@ def _import(sayback: Sayback, file: IO[bytes], upload: Upload) -> Json:
     channels = set().union(*(each.public_channels | each.private_channels for each in report.exports))
     return {
         "report": {
-            "id": max(each.number for each in sayback.sources() if each.name == stream.name),
+            "id": sayback.sources()[-1].number,
             "added": report.changes.added,
             "people": len(people),
             "channels": len(channels),
