@@ -70,8 +70,12 @@ class Vectors:
         if self._path:
             self._path.touch(mode=0o600)
         cache = sqlite3.connect(self._path or ":memory:", timeout=60)
-        cache.execute("PRAGMA secure_delete = ON")
-        cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+        try:
+            cache.execute("PRAGMA secure_delete = ON")
+            cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+        except sqlite3.Error:
+            cache.close()  # Windows cannot delete a damaged file while it is open.
+            raise
         return cache
 
     def _key(self, text: str) -> bytes:
