@@ -11,7 +11,7 @@ from sayback.arrays import Bools, Floats, Ints, softmax
 # The share of messages taken to be posted in the wrong channel.
 _MISPLACED = 0.02
 # The least case for a nudge: whatever the budget allows, and with too few cases to measure it.
-_LEAST_ODDS = 3.0
+LEAST_ODDS = 3.0
 _UNMEASURED_ODDS = 30.0
 # The budget is to hold for messages yet to come. Part of it is kept back for chance among the cases or, if
 # that is less, for the way in which a community changes from one month to the next.
@@ -70,5 +70,7 @@ def _threshold(found: Floats, budget: float) -> float:
     expected = budget * len(found)
     allowed = int(expected - max(_CHANCE * np.sqrt(expected * (1 - budget)), _DRIFT * expected))
     if allowed < 1:
-        return max(_UNMEASURED_ODDS, float(found.max(initial=0)))
-    return max(_LEAST_ODDS, float(np.sort(found)[-1 - allowed]))
+        # Too few cases for a margin against chance, so the odds must also be high in themselves.
+        highest = np.sort(np.append(found, 0))[-1 - int((1 - _DRIFT) * expected)]
+        return max(_UNMEASURED_ODDS, float(highest))
+    return max(LEAST_ODDS, float(np.sort(found)[-1 - allowed]))

@@ -4,14 +4,15 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from sayback.arrays import Bools, Floats, log_softmax
+from sayback.arrays import Bools, Floats
 from sayback.route import signals
 from sayback.route.answer import ChannelSummary, Destination, Method, Overlap, Routes
+from sayback.route.calibration import cross_validate
 from sayback.route.directory import WOUND_UP
 from sayback.route.maestro import Maestro, overlaps
 from sayback.route.memory import Memory
 from sayback.route.movers import Move, move
-from sayback.route.nudge import odds
+from sayback.route.nudge import LEAST_ODDS, Cases, odds
 from sayback.route.signals import Question
 from sayback.route.tuning import Tuning
 from sayback.route.words import Reading
@@ -28,6 +29,8 @@ _FEWEST_TO_LEAVE = 20
 _ALIKE = 0.6
 # The best of the channels asked about may only be the least bad, beside one that was left out.
 _PLAUSIBLE = 0.05
+# Before training, the nudge's threshold is measured again when the channels have grown by this factor.
+_GROWTH = 1.3
 
 
 class Router:
@@ -36,6 +39,7 @@ class Router:
     def __init__(self, memory: Memory, tuning: Tuning) -> None:
         self.memory, self.tuning = memory, tuning
         self._maestro: Maestro | None = None
+        self._measured, self._measured_size = Cases(), 0
 
     def route(
         self,
@@ -77,12 +81,7 @@ class Router:
 
         All of the `readable` are scored, as they were when the nudge's threshold was measured.
         """
-        memory, tuning = self.memory, self.tuning
-        quick_weights = np.array([tuning.quick[name] for name in signals.QUICK])
-        rows = signals.quick_signals(question, readable, memory)
-        quick = log_softmax(rows @ quick_weights)
-        best = signals.shortlist(question, readable, rows, quick, memory, tuning.size)
-        final = signals.resorted(quick, best, np.array([tuning.slow[name] for name in signals.SLOW]))
+        final, best = signals.log_chances(question, readable, self.memory, self.tuning)
         places = {channel: at for at, channel in enumerate(readable)}
         moves = {readable[at]: each for at, each in zip(best.places.tolist(), best.moves, strict=True)}
         return np.exp(np.maximum(final[[places[channel] for channel in channels]] - final.max(), -700)), moves
@@ -131,7 +130,19 @@ class Router:
             return ranked, False
         is_catch_all = self.catch_alls(channels)
         found = odds(chances[None], np.array([channels.index(leaving)]), is_catch_all)[0]
-        return ranked, bool(found > self.tuning.cases.threshold(channels, is_catch_all, budget))
+        if found <= LEAST_ODDS:
+            return ranked, False
+        return ranked, bool(found > self._cases().threshold(channels, is_catch_all, budget))
+
+    def _cases(self) -> Cases:
+        """Those that training held out or, until it has enough, those measured on the live messages."""
+        if len(self.tuning.cases.homes):
+            return self.tuning.cases
+        channels = self.memory.in_use()[0]
+        size = sum(len(self.memory.profile(channel).window.vectors) for channel in channels)
+        if size > _GROWTH * self._measured_size or not len(self._measured.homes):
+            self._measured, self._measured_size = cross_validate(self.memory, self.tuning), size
+        return self._measured
 
     def _by_distance(
         self, text: str, channels: list[str], leaving: str | None

@@ -10,23 +10,10 @@ from sayback.arrays import Floats, Ints, log_softmax
 from sayback.route.memory import Memory
 from sayback.route.movers import Bag, Move, move
 from sayback.route.profile import Profile
+from sayback.route.tuning import QUICK, SLOW, Tuning
 from sayback.route.words import Reading
 
 SHORTLIST = 5
-# Until a history is long enough to fit its own. Each classifier comes in the three lengths of memory.
-QUICK = {
-    "words": 0.4, "recent_words": 0.1, "latest_words": 0.3,
-    "stems": 0.3, "recent_stems": 0.1, "latest_stems": 0.2,
-    "meaning": 0.2, "recent_meaning": 0.1, "latest_meaning": 0.0,
-    "traffic": 0.7,
-}  # fmt: skip
-# The best few are weighed afresh, with the nearest messages and Word Mover's Distance.
-SLOW = {
-    "words": 0.4, "recent_words": 0.1, "latest_words": 0.3,
-    "stems": 0.3, "recent_stems": 0.1, "latest_stems": 0.1,
-    "meaning": 0.1, "recent_meaning": 0.05, "latest_meaning": 0.05,
-    "traffic": 0.7, "nearest": 0.5, "near": 0.4, "movers": 1.0,
-}  # fmt: skip
 
 # Counts are shrunk to the community's by this many terms, and vectors by this many messages.
 _TERM_PRIOR = 3_000
@@ -63,6 +50,15 @@ def read(text: str, memory: Memory) -> Question:
     reading = Reading.of(text, memory.empty_words)
     words, bag = memory.lexicon.bag(reading.words, most_new=_MOST_NEW_WORDS) or ([], None)
     return Question(reading, memory.space.place(memory.embed([reading.prepared])[0]), words, bag)
+
+
+def log_chances(
+    question: Question, channels: Sequence[str], memory: Memory, tuning: Tuning
+) -> tuple[Floats, Shortlist]:
+    rows = quick_signals(question, channels, memory)
+    quick = log_softmax(rows @ np.array([tuning.quick[name] for name in QUICK]))
+    best = shortlist(question, channels, rows, quick, memory, tuning.size)
+    return resorted(quick, best, np.array([tuning.slow[name] for name in SLOW])), best
 
 
 def quick_signals(question: Question, channels: Sequence[str], memory: Memory) -> Floats:

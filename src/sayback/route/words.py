@@ -20,7 +20,7 @@ _STEM = 5
 _FEWEST_WORDS = 3
 # A nudge interrupts someone, so it needs a sentence with a subject.
 _FEWEST_TO_NUDGE = 6
-_FEWEST_TOPIC_WORDS = 2
+FEWEST_TOPIC_WORDS = 2
 _TERM = regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _TOPIC_WORD = regex.compile(r"\p{Han}|(?!(?:\D*\d){3})\p{L}[\w']{1,29}")
 _MENTION = regex.compile(r"@\{name\}")
@@ -49,7 +49,7 @@ class Reading:
 
     @property
     def has_subject(self) -> bool:
-        return self.length >= _FEWEST_TO_NUDGE and len(set(self.words)) >= _FEWEST_TOPIC_WORDS
+        return self.length >= _FEWEST_TO_NUDGE and len(set(self.words)) >= FEWEST_TOPIC_WORDS
 
 
 def term_of(word: str) -> int:

@@ -24,7 +24,7 @@ from sayback.route.nudge import Cases
 from sayback.route.router import Router
 from sayback.route.saved import blank_memory
 from sayback.route.space import Space
-from sayback.route.tuning import Tuning
+from sayback.route.tuning import QUICK, SLOW, Tuning
 from sayback.route.words import EMPTY_WORDS, Reading
 from sayback.social.pairs import Exchange, exchanges
 from sayback.text.language import detect_language
@@ -160,14 +160,14 @@ def _tune(memory: Memory, held_out: list[Exchange], progress: Progress) -> Tunin
     rows = np.array(
         [signals.quick_signals(q, channels, fork) for q, fork in replay("Weighing channels")], "f"
     )
-    quick = _fit(rows, homes, weights, signals.QUICK)
+    quick = _fit(rows, homes, weights, QUICK)
     firsts = log_softmax(rows @ np.array(list(quick.values())))
     asked = zip(replay("Weighing the best few channels"), rows, firsts, strict=True)
     bests = [signals.shortlist(q, channels, row, first, fork, size) for (q, fork), row, first in asked]
     is_home = np.array([best.places for best in bests]) == homes[:, None]
     hit = is_home.any(axis=1)
     slow_rows = np.array([best.signals for best in bests])
-    slow = _fit(slow_rows[hit], is_home[hit].argmax(axis=1), weights[hit], signals.SLOW)
+    slow = _fit(slow_rows[hit], is_home[hit].argmax(axis=1), weights[hit], SLOW)
     slow_weights = np.array(list(slow.values()))
     finals = [signals.resorted(first, best, slow_weights) for first, best in zip(firsts, bests, strict=True)]
     tuning = Tuning(quick, slow, size, fingerprints.crossing(by_size[size]))
