@@ -1,12 +1,13 @@
 from itertools import combinations
 
+import pytest
 from chats import said
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sayback import Channel, Person
 from sayback.events import Erasure
-from sayback.privacy import Privacy, Witness
+from sayback.privacy import Privacy
 
 PEOPLE = list("abcdefg")
 ROOMS = ["r0", "r1", "r2", "r3"]
@@ -14,13 +15,14 @@ people = st.sampled_from(PEOPLE)
 groups = st.lists(people, min_size=1, max_size=3, unique=True)
 
 
-def allows(records, user, channel=None, to=()):
+def allows(records, user, channel=None, to=(), *, team=(), is_common=False):
     privacy = Privacy()
     for record in records:
         privacy.see(record)
     privacy = Privacy.from_json(privacy.to_json())
-    witnesses = [Witness.of(each) for each in records if getattr(each, "text", "") == "it"]
-    return privacy.may_offer(witnesses, privacy.occasion(user, channel, to))
+    privacy.team = frozenset(team)
+    witnesses = [privacy.witness(each) for each in records if getattr(each, "text", "") == "it"]
+    return privacy.may_offer(witnesses, privacy.occasion(user, channel, to), is_common=is_common)
 
 
 def dm(author, other, text="it"):
@@ -38,15 +40,48 @@ def test_private_text_stays_among_its_readers():
     assert not allows(history, None, "ana+ben")
 
 
-def test_what_a_person_says_to_two_strangers_is_their_own():
-    history = [dm("ana", "ben"), dm("ana", "cy")]
+def test_a_stock_phrase_needs_three_audiences_or_two_if_its_words_are_common():
+    history = [dm("ana", "ben"), dm("ana", "cy"), dm("ana", "dee")]
     assert allows(history, "ana")
-    assert not allows(history, "ben")
+    assert not allows(history, "ben", is_common=True)
+    assert not allows(history[:2], "ana")
+    assert allows(history[:2], "ana", is_common=True)
 
 
-def test_three_unrelated_conversations_make_it_common_property():
-    assert allows([dm("a", "b"), dm("c", "d"), dm("e", "f")], "z")
-    assert not allows([dm("a", "b"), dm("c", "d"), dm("e", "a")], "z")
+def test_private_text_is_never_shown_to_an_outsider_however_many_wrote_it():
+    assert not allows([dm(f"a{n}", f"b{n}") for n in range(9)], "z", is_common=True)
+
+
+def test_a_team_shares_its_stock_phrases_and_nobody_elses():
+    history, team = [dm("ana", "x"), dm("ben", "y"), dm("ben", "z")], ["ana", "ben", "new"]
+    assert allows(history, "new", to=["w"], team=team)
+    assert not allows(history, "x", to=["ana", "w"], team=team)
+    assert not allows([dm("x", "ana"), dm("y", "ben"), dm("z", "ben")], "ana", to=["w"], team=team)
+
+
+def test_a_team_reads_every_conversation_but_its_customers_do_not():
+    history, team = [dm("x", "ana")], ["ana", "ben"]
+    assert allows(history, "ben", to=["x"], team=team)
+    assert allows(history, "ben", to=["ana"], team=team)
+    assert not allows(history, "ben", to=["y"], team=team)
+
+
+def test_internal_notes_are_written_to_no_audience():
+    tickets = [dm(customer, "ana", "help") for customer in "xyz"]
+    notes = [said("ana", "it", channel=each.channel, audience=["ana", "ben"]) for each in tickets]
+    assert not allows([*tickets, *notes], "ana", to=["w"], team=["ana", "ben"], is_common=True)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_someone_only_written_to_reads_from_that_message_on(order):
+    def history(minute):
+        invitation = said("ana", "hello", 5, channel="hr", to=["eve"])
+        return [said("ana", "it", minute, channel="hr"), invitation][::order]
+
+    assert not allows(history(1), "eve", to=["ana"])
+    assert not allows(history(None), "eve", "hr")
+    assert not allows(history(1), "ana", "hr")
+    assert allows(history(9), "eve", to=["ana"])
 
 
 def test_a_guest_reads_only_what_they_joined():
@@ -91,7 +126,7 @@ def test_an_erased_person_is_still_listening():
         privacy.see(message)
     privacy.see_erased("trio", ["eve"])
     privacy.forget(Erasure(user="eve"))
-    assert not privacy.may_offer([Witness.of(secret)], privacy.occasion("ana", "trio"))
+    assert not privacy.may_offer([privacy.witness(secret)], privacy.occasion("ana", "trio"), is_common=True)
 
 
 @settings(max_examples=400)
@@ -103,23 +138,24 @@ def test_an_erased_person_is_still_listening():
     user=people,
     channel=st.sampled_from([*ROOMS, None]),
     to=st.lists(people, max_size=1),
+    team=st.sets(people, max_size=2),
+    is_common=st.booleans(),
 )
-def test_nothing_is_offered_against_the_rule_as_written(members, public, guests, written, user, channel, to):
+def test_nothing_is_offered_against_the_rule_as_written(
+    members, public, guests, written, user, channel, to, team, is_common
+):
     def readers(room):
-        return set(members[room]) | ({*PEOPLE, "anyone"} - guests if room in public else set())
+        return {*members[room], *team} | ({*PEOPLE, "anyone"} - guests if room in public else set())
 
     holding = [(room, members[room][at % len(members[room])]) for room, at in written]
     audience = {user, *to} | (readers(channel) if channel else set() if to else {*PEOPLE, "anyone"})
-    own = {room for room, author in holding if author == user}
-    lawful = (
-        any(audience <= readers(room) for room, _ in holding)
-        or any(readers(a) & readers(b) <= {user} for a, b in combinations(own, 2))
-        or any(
-            not any(readers(a) & readers(b) for a, b in combinations(three, 2))
-            for three in combinations({room for room, _ in holding}, 3)
-        )
+    writers = team if user in team else {user}
+    own = {room for room, author in holding if author in writers and readers(room) - writers - team}
+    lawful = any(audience <= readers(room) for room, _ in holding) or any(
+        all(readers(a) & readers(b) <= {user, *team} for a, b in combinations(some, 2))
+        for some in combinations(own, 2 if is_common else 3)
     )
     records = [Person(person=guest, guest=True) for guest in guests]
     records += [Channel(channel=room, public=room in public, members=members[room]) for room in ROOMS]
     records += [said(author, "it", channel=room) for room, author in holding]
-    assert lawful or not allows(records, user, channel, to)
+    assert lawful or not allows(records, user, channel, to, team=team, is_common=is_common)

@@ -2,7 +2,7 @@
 
 import os
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from itertools import combinations, product
@@ -43,22 +43,32 @@ class World:
         self.rooms = {"open0": Room(True, PEOPLE[:5]), "open1": Room(True, PEOPLE[3:])}
         shuffled = draw.sample(PEOPLE, len(PEOPLE))
         # Some share nobody, some share one person, and the rest fall as they may.
-        groups = [[shuffled[a], shuffled[b]] for a, b in [(0, 1), (2, 3), (4, 5), (0, 6), (0, 7), (2, 8)]]
+        groups = [
+            [shuffled[a], shuffled[b]] for a, b in [(0, 1), (2, 3), (4, 5), (0, 6), (0, 7), (2, 8), (0, 4)]
+        ]
         groups += [draw.sample(PEOPLE, 3), draw.sample(PEOPLE, 4)]
         self.favourites = {person: draw.choice(list(SECRETS)[:3]) for person in PEOPLE}
         self.rooms |= {f"closed{n}": Room(False, group) for n, group in enumerate(groups)}
         self.declared = {}
+        self.team = set()
         self.guests = set()
         self.messages = {}
         self.minute = 0
 
     def start(self):
         words = [word for _, word in SECRETS.values()]
-        return [self._say(PEOPLE[0], f"a fine {word}", "open0") for word in words]
+        public = [self._say(PEOPLE[0], f"a fine {word}", "open0") for word in words]
+        # One person has a head start towards a stock phrase.
+        habit = [self._exchange(f"closed{n}", self.rooms["closed0"].regulars[0]) for n in (0, 3, 4, 6)]
+        return [*public, *(message for exchange in habit for message in exchange)]
 
     def step(self):
         changes = [self._exchange, self._list, self._declare, self._guest, self._delete, self._edit]
         return self.draw.choices(changes, [10, 3, 1, 1.5, 1.5, 1.5])[0]()
+
+    def change_team(self, sayback):
+        self.team = set(self.draw.sample(PEOPLE, self.draw.choice([0, 2, 4])))
+        sayback.configure(team=sorted(self.team))
 
     def secret_for(self, person):
         is_habit = person in self.favourites and self.draw.random() < 0.6
@@ -72,11 +82,11 @@ class World:
         self.rooms[channel].past.append(message)
         return message
 
-    def _exchange(self):
-        draw = self.draw
-        [channel] = draw.choices(list(self.rooms), [0.3 if r.is_public else 1 for r in self.rooms.values()])
-        asker, answerer = draw.sample(self.rooms[channel].regulars, 2)
-        secret = self.secret_for(answerer)
+    def _exchange(self, channel=None, habitual=None):
+        draw, weights = self.draw, [0.3 if room.is_public else 1 for room in self.rooms.values()]
+        channel = channel or draw.choices(list(self.rooms), weights)[0]
+        asker, answerer = sorted(draw.sample(self.rooms[channel].regulars, 2), key=lambda p: p == habitual)
+        secret = self.favourites[habitual] if habitual else self.secret_for(answerer)
         audience = {asker, answerer, draw.choice(PEOPLE)} if draw.random() < 0.25 else None
         more = {"audience": audience and sorted(audience)}
         to = [draw.choice(PEOPLE)] if draw.random() < 0.15 else []
@@ -129,7 +139,7 @@ class World:
         written = any(m.channel == channel for m in self.messages.values())
         return bool(room) and (written or room.listed is not None or channel in self.declared)
 
-    def readers(self, channel, *, surely=False):
+    def readers(self, channel, *, surely=False, until=None):
         """It is in doubt whether a deleted message, or a mention while in public, makes someone a member."""
         room = self.rooms[channel]
         if room.listed is not None:
@@ -139,8 +149,9 @@ class World:
             was_always_private = not room.is_public and channel not in self.declared
             members = {person for m in kept for person in (m.author, *m.to * was_always_private)}
         else:
-            members = {person for m in room.past for person in (m.author, *(() if m.public else m.to))}
-        return members | ({*PEOPLE, ANYONE} - self.guests if self._is_public(channel) else set())
+            invited = (m.to for m in room.past if not m.public and (until is None or m.time <= until))
+            members = {m.author for m in room.past}.union(*invited)
+        return members | self.team | ({*PEOPLE, ANYONE} - self.guests if self._is_public(channel) else set())
 
     def grounds(self, secret, sender, *, user, channel, to):
         """The first reason why this may be offered, or None."""
@@ -150,17 +161,20 @@ class World:
             seeing |= self.readers(channel, surely=True)
         elif not to:
             seeing |= {*PEOPLE, ANYONE}
-        if any(seeing <= set(m.audience or self.readers(m.channel)) for m in holders):
+        if any(seeing <= self.readers_of(m) for m in holders):
             return "all are readers"
-        taking_part = defaultdict(set)
-        for message in holders:
-            taking_part[message.channel] |= self.readers(message.channel, surely=True) | {message.author}
-        own = [taking_part[each] - {user} for each in {m.channel for m in holders if m.author == user}]
-        if any(not one & other for one, other in combinations(own, 2)):
-            return "the user's own"
-        if any(not (a & b or a & c or b & c) for a, b, c in combinations(taking_part.values(), 3)):
-            return "widespread"
+        writers = self.team if user in self.team else {user}
+        audiences = {
+            m.channel: self.readers(m.channel, surely=True) - self.team - {user}
+            for m in holders
+            if m.author in writers and self.readers_of(m) - self.team - {user}
+        }
+        if any(not (a & b or a & c or b & c) for a, b, c in combinations(audiences.values(), 3)):
+            return "the team's stock" if user in self.team else "the user's stock"
         return None
+
+    def readers_of(self, message):
+        return self.team | set(message.audience or self.readers(message.channel, until=message.time))
 
 
 def question(sayback, world, tally):
@@ -204,14 +218,16 @@ def route(sayback, world, tally):
     for summary in sayback.channels(user):
         held = [m for m in world.messages.values() if m.channel == summary.channel]
         for word in SECRETS.keys() & dict(summary.words):
-            assert any(word in m.text and user in (m.audience or world.readers(m.channel)) for m in held), (
+            assert any(word in m.text and user in world.readers_of(m) for m in held), (
                 f"the fingerprint of {summary.channel} showed {word} to {user}"
             )
             tally["route", "word"] += 1
 
 
 def live_through(sayback, world, steps, tally):
-    for _ in range(steps):
+    for step in range(steps):
+        if step % 10 == 9:
+            world.change_team(sayback)
         sayback.add(world.step())
         for _ in range(2):
             question(sayback, world, tally)
@@ -230,7 +246,9 @@ def test_nothing_is_offered_against_the_rule_as_a_history_grows_and_after_a_rest
             live_through(restarted, world, 15, tally)
     # Silence would pass the checks, so each way of being offered must have come up.
     wanted = [
-        *product(["suggest", "complete"], ["all are readers", "the user's own", "widespread", "withheld"]),
+        *product(
+            ["suggest", "complete"], ["all are readers", "the user's stock", "the team's stock", "withheld"]
+        ),
         *product(["context"], ["all are readers", "withheld"]),
         *product(["route"], ["public", "private", "word", "withheld"]),
     ]

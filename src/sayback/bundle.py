@@ -27,7 +27,7 @@ from sayback.files import (
 )
 from sayback.progress import SILENT, Progress
 
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "manifest.json"
 _NAME = re.compile(r"([1-9][0-9]{0,17})-(0|[1-9][0-9]{0,17})")
 # The first file into a bundle and the last out, so that even an unfinished or damaged one is known as ours.
@@ -50,6 +50,8 @@ class Bundle:
     created: datetime
     # What it was trained with.
     options: Mapping[str, Any]
+    # An earlier release made it, so it cannot be loaded, and the models are built again from the store.
+    is_old_format: bool
 
 
 class Bundles:
@@ -79,6 +81,12 @@ class Bundles:
         name = self.current_name()
         return None if name is None else max(position_of(name), 0)
 
+    def is_old_format(self) -> bool:
+        """Whether the current models were made by an earlier release."""
+        with suppress(SaybackError):
+            return bool((name := self.current_name()) and self.open(name, check=False).is_old_format)
+        return False
+
     def names(self) -> list[str]:
         """The finished bundles, newest first. After a rollback, the first is not the current one."""
         found = (manifest.parent for manifest in self._folder.glob(f"*/{_MANIFEST}"))
@@ -97,10 +105,10 @@ class Bundles:
         folder = self._folder / name
         try:
             manifest = json.loads((folder / _MANIFEST).read_bytes())
-            if (found := manifest["format"]) != FORMAT:
-                remedy = "Upgrade Sayback, or run `sayback rollback`." if found > FORMAT else _RETRAIN
+            if (found := manifest["format"]) > FORMAT:
                 raise SaybackError(
-                    f"The models in {folder} have format {found}, and this release reads {FORMAT}. {remedy}"
+                    f"The models in {folder} have format {found}, and this release reads {FORMAT}. "
+                    "Upgrade Sayback, or run `sayback rollback`."
                 )
             if position_of(name) not in (-1, manifest["position"]):
                 raise _damaged(folder, f"{_MANIFEST} has changed")
@@ -112,6 +120,7 @@ class Bundles:
                 manifest["position"],
                 datetime.fromtimestamp(created, UTC),
                 dict(manifest.get("options", {})),
+                is_old_format=found < FORMAT,
             )
         except OSError as error:
             raise _damaged(folder, f"{Path(error.filename or name).name}: {error.strerror}") from error
@@ -214,7 +223,7 @@ class Bundles:
 
     def _is_whole(self, name: str | None) -> bool:
         try:
-            return bool(name and self.open(name))
+            return bool(name and not self.open(name).is_old_format)
         except SaybackError:
             return False
 

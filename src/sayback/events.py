@@ -175,3 +175,5 @@ class History:
     placements: list[Placement] = field(default_factory=list)
     # By channel, the forgotten people who took part, and so may still be reading.
     erased_participants: dict[str, set[str]] = field(default_factory=dict)
+    # Those whom the settings name as readers of every conversation.
+    team: frozenset[str] = frozenset()

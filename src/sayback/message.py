@@ -65,3 +65,8 @@ class Message(Turn):
     @property
     def key(self) -> tuple[str, str]:
         return self.channel, self.id
+
+
+def thread_of(message: Message) -> str | None:
+    """The thread that a message is inside. A root stands in the channel, whatever it says."""
+    return None if message.thread == message.id else message.thread

@@ -3,12 +3,13 @@
 Text from the history may be offered only if
 
 - the user, and everyone they are writing to, are readers of a message that holds it; or
-- the user wrote it in two conversations that share no other participant; or
-- it was written in three conversations, no two of which share a participant.
+- it is a stock phrase: the user, or their team, wrote it to three audiences that have nobody else in
+  common. Two are enough if it holds only common words.
 
 Built-in text and an operator's saved replies need no such evidence. Secrets never get this far.
 """
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import combinations, islice
@@ -17,14 +18,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from sayback.arrays import Bools, Ints
-from sayback.events import Channel, Erasure, Person
+from sayback.events import Channel, Erasure, History, Person
 from sayback.message import Message
 
 # Stands in `to` for readers who cannot be named. Like a guest who has joined nothing, they have read nothing.
 OUTSIDER = "{outsider}"
-# The search for unrelated conversations is cubic, so it looks only at the smallest few.
+# The search for unrelated audiences is cubic, so it looks only at the smallest few.
 # That can withhold a text, and can never release one.
-_MOST_CONVERSATIONS = 24
+_MOST_AUDIENCES = 24
 _EVERYONE = np.uint64(2**64 - 1)
 
 
@@ -35,10 +36,12 @@ class Witness(NamedTuple):
     author: str | None
     audience: tuple[str, ...] | None
     public: bool | None
+    # Those who had been written to in the channel by then, without having written in it.
+    invited: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, message: Message) -> "Witness":
-        return cls(message.channel, message.author, message.audience, message.public)
+    def from_json(cls, saved: list[Any]) -> "Witness":
+        return cls(*(tuple(each) if isinstance(each, list) else each for each in saved))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,32 +59,56 @@ class _Room:
     declared_public: bool | None = None
     listed: frozenset[str] | None = None
     has_public_message: bool = False
-    # Those who wrote in it, or were written to in private.
-    seen: set[str] = field(default_factory=set)
+    authors: set[str] = field(default_factory=set)
+    # Those who were only written to in private, each with the time from which they read.
+    invited: dict[str, float] = field(default_factory=dict)
     # These may be listening but cannot be counted on as readers: people named only in an audience or in
     # a public mention, and people known only from messages that are gone.
     copied: set[str] = field(default_factory=set)
     former: set[str] = field(default_factory=set)
 
     @property
-    def members(self) -> Collection[str]:
-        return self.seen if self.listed is None else self.listed
+    def readers(self) -> Collection[str]:
+        """Those who read its whole history."""
+        return self.authors if self.listed is None else self.listed
 
     @property
     def participants(self) -> frozenset[str]:
-        return frozenset(self.seen).union(self.copied, self.former, self.listed or ())
+        return frozenset(self.authors).union(self.invited, self.copied, self.former, self.listed or ())
 
     @property
     def is_open(self) -> bool:
         return self.has_public_message if self.declared_public is None else self.declared_public
 
+    def has_member(self, person: str | None) -> bool:
+        return person in self.readers or (self.listed is None and person in self.invited)
+
+    def readers_of(self, witness: Witness) -> Collection[str]:
+        if witness.audience is not None:
+            return witness.audience
+        return (
+            self.authors.union(witness.invited) if witness.invited and self.listed is None else self.readers
+        )
+
 
 class Privacy:
-    """Follows who can read each channel, and applies the rule."""
+    """Follows who can read each channel, and applies the rule. The `team` reads every conversation."""
 
-    def __init__(self) -> None:
+    def __init__(self, team: Iterable[str] = ()) -> None:
+        self.team = frozenset(team)
         self._rooms: dict[str, _Room] = {}
         self._guests: set[str] = set()
+
+    @classmethod
+    def before_messages(cls, history: History) -> Self:
+        """What a history says of its people and channels, apart from its messages."""
+        privacy = cls(history.team)
+        records: list[Person | Channel] = [*history.people, *history.channels]
+        for record in records:
+            privacy.see(record)
+        for channel, people in history.erased_participants.items():
+            privacy.see_erased(channel, people)
+        return privacy
 
     def see(self, record: Message | Channel | Person) -> None:
         if isinstance(record, Person):
@@ -93,9 +120,17 @@ class Privacy:
             room.listed = room.listed if record.members is None else frozenset(record.members)
             return
         room.has_public_message |= bool(record.public)
-        room.seen.update([record.author] if record.author else [])
-        (room.copied if record.public or room.is_open else room.seen).update(record.to)
         room.copied.update(record.audience or ())
+        if record.author:
+            room.authors.add(record.author)
+            room.invited.pop(record.author, None)
+        if record.public or room.is_open:
+            room.copied.update(record.to)
+            return
+        # Without a time, nothing shows which other messages came later.
+        since = record.time.timestamp() if record.time else math.inf
+        for person in set(record.to) - room.authors:
+            room.invited[person] = min(since, room.invited.get(person, since))
 
     def see_erased(self, channel: str, people: Iterable[str]) -> None:
         self._rooms.setdefault(channel, _Room()).former.update(people)
@@ -104,6 +139,16 @@ class Privacy:
         """An erased person stays a participant: without them a room could look more private than it is."""
         if erasure.channel and not erasure.message:
             self._rooms.pop(erasure.channel, None)
+
+    def witness(self, message: Message) -> Witness:
+        """Call this once the message has been seen."""
+        room, invited = self._rooms.get(message.channel), list[str]()
+        if room and room.invited and room.listed is None and message.audience is None:
+            time = message.time.timestamp() if message.time else -math.inf
+            invited = sorted(
+                each for each, since in room.invited.items() if since < time or each in message.to
+            )
+        return Witness(message.channel, message.author, message.audience, message.public, tuple(invited))
 
     def occasion(
         self, user: str | None, channel: str | None, to: Iterable[str] = (), present: Iterable[str] = ()
@@ -116,26 +161,30 @@ class Privacy:
             people |= self._guests if everyone else set()
         elif room.is_open:
             everyone = True
-            people |= {g for g in self._guests if g in room.members or g in room.former}
+            people |= {g for g in self._guests if room.has_member(g) or g in room.former}
         else:
-            people.update(room.members, () if room.listed is not None else room.copied | room.former)
+            people |= room.participants if room.listed is None else room.listed
             everyone = not people - {user}  # We cannot tell who is listening.
         people.update(present, [user] if user else [])
         # Someone who does not say who they are could be anyone.
         return Occasion(user, frozenset(people), everyone or user is None, channel)
 
-    def may_offer(self, witnesses: Collection[Witness], occasion: Occasion) -> bool:
+    def may_offer(self, witnesses: Collection[Witness], occasion: Occasion, *, is_common: bool) -> bool:
+        """`is_common` says that the text holds only common words."""
         if any(self._is_read_on(witness, occasion) for witness in witnesses):
             return True
-        user = occasion.user
-        own = self._conversations(w for w in witnesses if user is not None and w.author == user)
-        others = [people - {user} for people in own if people - {user}]
-        if any(one.isdisjoint(other) for one, other in combinations(others, 2)):
-            return True
-        return any(
-            a.isdisjoint(b) and a.isdisjoint(c) and b.isdisjoint(c)
-            for a, b, c in combinations(self._conversations(witnesses), 3)
+        writers = self.writers(occasion.user)
+        audiences = self._audiences(
+            [each for each in witnesses if each.author in writers], writers | self.team
         )
+        return any(
+            all(one.isdisjoint(other) for one, other in combinations(some, 2))
+            for some in combinations(audiences, 2 if is_common else 3)
+        )
+
+    def writers(self, user: str | None) -> frozenset[str]:
+        """Those whose stock phrases a user may be offered."""
+        return self.team if user in self.team else frozenset([user] if user else [])
 
     def is_public(self, witness: Witness) -> bool:
         room = self._rooms.get(witness.channel)
@@ -147,30 +196,32 @@ class Privacy:
         return channel in self._rooms and self._rooms[channel].is_open
 
     def may_read(self, user: str | None, channel: str) -> bool:
-        """Whether a channel may be named to someone. With no `user`, only a public one may."""
+        """Whether someone reads a channel's whole history. With no `user`, only a public one is read."""
         room = self._rooms.get(channel)
         if room is None:
             return False
-        return user in room.members or (room.is_open and not (user and self.is_guest(user)))
+        is_reader = user in room.readers or user in self.team
+        return is_reader or (room.is_open and not (user and self.is_guest(user)))
 
     def size_of(self, channel: str) -> int:
-        return len(self._rooms[channel].members) if channel in self._rooms else 0
+        room = self._rooms.get(channel, _Room())
+        return len(room.authors) + len(room.invited) if room.listed is None else len(room.listed)
 
     def joined(self, user: str | None, channel: str | None) -> str | None:
         """The channel, if the user is one of its members. Only then may its names for people be used."""
         room = self._rooms.get(channel or "")
-        return channel if room and user in room.members else None
+        return channel if room and (room.has_member(user) or user in self.team) else None
 
     def is_guest(self, person: str) -> bool:
-        return person in self._guests or person == OUTSIDER
+        return (person in self._guests and person not in self.team) or person == OUTSIDER
 
     def known_to(self, user: str) -> set[str]:
         """Everyone whom `user` can come across, in the channels that they can read."""
         return {
             person
-            for room in self._rooms.values()
-            if user in room.members or (room.is_open and user not in self._guests)
-            for person in (*room.seen, *room.members)
+            for channel, room in self._rooms.items()
+            if self.may_read(user, channel)
+            for person in (*room.authors, *room.invited, *room.readers)
         }
 
     def _is_read_on(self, witness: Witness, occasion: Occasion) -> bool:
@@ -178,29 +229,43 @@ class Privacy:
         if room is None:
             return False
         if self.is_public(witness):
-            return all(guest in room.members for guest in self._guests_among(occasion.people))
-        readers = room.members if witness.audience is None else witness.audience
-        outsiders = occasion.people.difference(readers)
+            return all(guest in room.readers for guest in self._guests_among(occasion.people))
+        outsiders = occasion.people.difference(room.readers_of(witness), self.team)
         if witness.channel == occasion.channel and witness.audience is None and room.listed is None:
-            outsiders -= room.former  # Or one deletion would silence a room's own words in that room.
+            # Or one deletion would silence a room's own words in that room.
+            outsiders -= room.former.difference(room.invited, [occasion.user])
         return not occasion.everyone and not outsiders
 
     def _guests_among(self, people: frozenset[str]) -> frozenset[str]:
-        return (people & self._guests) | (people & {OUTSIDER})
+        return ((people & self._guests) - self.team) | (people & {OUTSIDER})
 
-    def _conversations(self, witnesses: Iterable[Witness]) -> list[frozenset[str]]:
-        """Everyone who ever took part in each one. Public channels share everybody, so are left out."""
-        rooms = (self._rooms.get(channel) for channel in sorted({w.channel for w in witnesses}))
-        groups = [room.participants for room in rooms if room and not room.is_open]
-        return sorted(dict.fromkeys(filter(None, groups)), key=len)[:_MOST_CONVERSATIONS]
+    def _audiences(self, witnesses: Iterable[Witness], insiders: frozenset[str]) -> list[frozenset[str]]:
+        """Everyone else who ever took part in each conversation.
+
+        A public channel shares everybody, and a note that only insiders read was written to nobody.
+        """
+        rooms = {
+            each.channel: room
+            for each in witnesses
+            if (room := self._rooms.get(each.channel))
+            and not room.is_open
+            and not insiders.issuperset(room.readers_of(each))
+        }
+        groups = [rooms[channel].participants - insiders for channel in sorted(rooms)]
+        return sorted(dict.fromkeys(filter(None, groups)), key=len)[:_MOST_AUDIENCES]
 
     def to_json(self) -> dict[str, Any]:
+        """The team is a setting, so it is not saved."""
         rooms = {
             channel: [
                 room.declared_public,
                 None if room.listed is None else sorted(room.listed),
                 room.has_public_message,
-                sorted(room.seen),
+                sorted(room.authors),
+                {
+                    person: since if since < math.inf else None
+                    for person, since in sorted(room.invited.items())
+                },
                 sorted(room.copied),
                 sorted(room.former),
             ]
@@ -212,28 +277,31 @@ class Privacy:
     def from_json(cls, saved: dict[str, Any]) -> Self:
         privacy = cls()
         privacy._guests = set(saved["guests"])
-        for channel, (declared, listed, has_public, *people) in saved["rooms"].items():
+        for channel, (declared, listed, has_public, authors, invited, *others) in saved["rooms"].items():
             members = None if listed is None else frozenset(listed)
-            privacy._rooms[channel] = _Room(declared, members, has_public, *map(set, people))
+            times = {person: math.inf if since is None else since for person, since in invited.items()}
+            privacy._rooms[channel] = _Room(
+                declared, members, has_public, set(authors), times, *map(set, others)
+            )
         return privacy
 
 
 class Sieve:
     """The same rule for thousands of texts at once, each found in some numbered circles of readers.
 
-    A conversation's participants become 64 bits. Two people may share a bit, and the search for unrelated
-    conversations is greedy. Either can withhold a text, and neither can release one.
+    The people of a conversation, but for the team, become 64 bits. Two people may share a bit, and the search
+    for unrelated audiences is greedy. Either can withhold a text, and neither can release one.
     """
 
     def __init__(self, privacy: Privacy, circles: dict[Witness, int]) -> None:
-        self._privacy = privacy
+        self._privacy, self.team = privacy, privacy.team
         self._circles: list[Witness] = []
         self._in_channel: dict[str, list[int]] = {}
         self._states: dict[str, object] = {}
         self._bits: dict[str, int] = {}
         self.public: Bools = np.zeros(0, bool)
-        # For each circle: its participants' bits, and the bits that more than one of them have.
-        self._marks: Ints = np.zeros((2, 0), np.uint64)
+        # For each circle: its participants' bits, those that several of them have, and its readers' bits.
+        self._marks: Ints = np.zeros((3, 0), np.uint64)
         self.take_up(circles)
 
     def take_up(self, circles: dict[Witness, int]) -> None:
@@ -254,64 +322,71 @@ class Sieve:
     def revise(self, channel: str) -> bool:
         """Call this after anything is seen of a channel. Returns whether a verdict on it may have changed."""
         room, circles = self._privacy._rooms.get(channel, _Room()), self._in_channel.get(channel)
-        sizes = len(room.seen), len(room.copied), len(room.former)
+        sizes = len(room.authors), len(room.invited), len(room.copied), len(room.former)
         state = (room.declared_public, room.is_open or (room.listed, sizes))
         if not circles or self._states.get(channel) == state:
             return False
         self._states[channel] = state
-        bits = shared = 0
-        for person in () if room.is_open else sorted(room.participants):
-            bit = self._bits.setdefault(person, 1 << len(self._bits) % 64)
-            bits, shared = bits | bit, shared | bits & bit
-        self._marks[:, circles] = np.array([[bits], [shared]], np.uint64) if bits else _EVERYONE
+        if room.is_open:
+            self._marks[:, circles] = _EVERYONE
+        else:
+            bits, shared = self._signature(room.participants)
+            for at in circles:
+                readers, _ = self._signature(room.readers_of(self._circles[at]))
+                self._marks[:, at] = bits | readers, shared, readers
         self.public[circles] = [self._privacy.is_public(self._circles[at]) for at in circles]
         return True
 
     def sight(self, occasion: Occasion) -> "Sight":
         size = len(self._circles)
-        public, (bits, shared) = self.public[:size], self._marks[:, :size]
+        public, (bits, shared, readers) = self.public[:size], self._marks[:, :size]
         reads_public = not self._privacy._guests_among(occasion.people)
         needed = np.uint64(sum({self._bits.get(person, 0) for person in occasion.people}))
         doubtful = np.where(public, not reads_public, (bits & needed == needed) & (not occasion.everyone))
         readable = public & reads_public
         for at in np.flatnonzero(doubtful).tolist():
             readable[at] = self._privacy._is_read_on(self._circles[at], occasion)
-        others = bits & (shared | ~np.uint64(self._bits.get(occasion.user or "", 0)))
-        others[others == 0] = _EVERYONE
+        not_user = ~np.uint64(self._bits.get(occasion.user or "", 0))
+        audiences = np.where(readers & not_user, bits & (shared | not_user), _EVERYONE)
         privileged = readable & ~(public & reads_public)
-        return Sight(self, readable, bool(readable.all()), reads_public, privileged, others)
+        return Sight(readable, bool(readable.all()), reads_public, privileged, audiences)
 
-    def widespread(self, texts: Ints, circles: Ints, size: int) -> Bools:
-        """For each of `size` texts, whether it was written in three unrelated conversations."""
-        return _in_unrelated(3, texts, self._marks[0][circles], size)
+    def team_stock(self, texts: Ints, circles: Ints, size: int) -> Bools:
+        """For each of `size` texts, whether these uses by the team went to three unrelated audiences."""
+        bits, _, readers = self._marks[:, circles]
+        return _in_unrelated(3, texts, np.where(readers, bits, _EVERYONE), size)
+
+    def _signature(self, people: Iterable[str]) -> tuple[int, int]:
+        bits = shared = 0
+        for person in sorted(set(people) - self.team):
+            bit = self._bits.setdefault(person, 1 << len(self._bits) % 64)
+            bits, shared = bits | bit, shared | bits & bit
+        return bits, shared
 
 
 @dataclass(frozen=True, slots=True)
 class Sight:
     """What one occasion may see of each circle. The `privileged` are readable, but not as being public."""
 
-    sieve: Sieve
     readable: Bools
     reads_all: bool
     reads_public: bool
     privileged: Bools
-    _others: Ints
+    _audiences: Ints
 
-    def allowed(
-        self, texts: Ints, circles: Ints, is_own: Bools, size: int, widespread: Bools | None
-    ) -> Bools:
-        """Which uses may count. A text that one reader's copy releases gains nothing from hidden copies."""
-        if widespread is None:
-            widespread = self.sieve.widespread(texts, circles, size)
-        habitual = _in_unrelated(2, texts[is_own], self._others[circles[is_own]], size)
-        allowed: Bools = self.readable[circles] | widespread[texts] | (is_own & habitual[texts])
-        return allowed
+    def is_stock(self, texts: Ints, circles: Ints, is_common: Bools, size: int) -> Bools:
+        """Which of the writers' uses are of a stock phrase. `is_common` says which hold only common words."""
+        audiences = self._audiences[circles]
+        thrice = _in_unrelated(3, texts, audiences, size)
+        twice = _in_unrelated(2, texts[is_common], audiences[is_common], size)
+        is_stock: Bools = thrice[texts] | (twice[texts] & is_common)
+        return is_stock
 
 
 def _in_unrelated(count: int, texts: Ints, bits: Ints, size: int) -> Bools:
     taken = np.zeros(size, np.uint64)
     for _ in range(count - 1):
-        # The lowest number is never a conversation that holds another one.
+        # The lowest number is never an audience that holds another one.
         chosen = np.full(size, _EVERYONE)
         np.minimum.at(chosen, texts, bits)
         taken |= chosen

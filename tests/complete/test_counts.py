@@ -37,7 +37,7 @@ def test_counts_are_those_of_brute_force(monkeypatch, tmp_path, most_live):
     loaded = Corpus.load(tmp_path)
     for corpus in memory.corpus, loaded:
         for message in messages[70:]:
-            corpus.add(message, message.text.split(), "#general")
+            corpus.add(message, message.text.split(), "#general", Witness("general", None, None, True))
     vocabulary = memory.corpus.vocabulary
     for context in ["{edge}"], ["a"], ["{edge}", "b"], ["c", "a"], ["a", "b", "c"], ["{edge}", "a", "a"]:
         expected = {"x": Counter(), None: Counter()}
@@ -76,23 +76,35 @@ def knows(completer, **where):
     return "zorblatt" in texts(ask(completer, "zorb", **where))
 
 
-def test_a_habit_in_two_unrelated_conversations_follows_its_author_alone():
-    one = to("ana", "ben", "so zorblatt", 1)
-    assert not knows(taught(one), channel=None, to=["eve"])
-    assert not knows(taught([*one, said("ana", "so zorblatt", channel="c", to=["ben", "cy"])]))
-    two = taught(one + to("ana", "cy", "so zorblatt", 1))
-    assert knows(two, channel=None, to=["eve"])
-    assert not knows(two, user="eve")
+def told(text, *people):
+    return [message for person in people for message in to("ana", person, text, 3)]
 
 
-def test_three_unrelated_conversations_release_a_word_until_they_become_related():
+def test_a_word_written_to_three_audiences_follows_its_author_alone():
+    assert not knows(taught(told("so zorblatt", "ben", "cy")))
+    three = taught(told("so zorblatt", "ben", "cy", "dee"))
+    assert knows(three, channel=None, to=["eve"])
+    assert not knows(three, user="eve")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_stock"),
+    [("meet me under the clock", True), ("meet me under the Clock", False), ("meet me at 14 clock", False)],
+)
+def test_two_audiences_are_enough_for_common_words_with_no_name_or_number(text, is_stock):
+    offered = texts(ask(taught(told(text, "ben", "cy")), text.rpartition(" ")[0] + " "))
+    assert (offered[0].lower() == "clock") == is_stock
+
+
+def test_a_teams_stock_word_is_shared_until_its_audiences_become_related():
     completer = taught(to("a", "b", "zorblatt", 1) + to("c", "d", "zorblatt", 1))
-    assert not knows(completer)
     memory = completer.memory
+    memory.privacy.team = frozenset(["ana", "a", "c", "e"])
+    assert not knows(completer)
     memory.privacy.see(third := to("e", "f", "zorblatt", 1)[0])
     memory.learn(Exchange((), third, is_reply=False))
-    assert knows(completer)
-    memory.privacy.see(Channel(channel="e+f", members=("e", "f", "a")))
+    assert knows(completer) and not knows(completer, user="eve")
+    memory.privacy.see(Channel(channel="e+f", members=("e", "f", "b")))
     memory.see("e+f")
     assert not knows(completer)
 
@@ -151,24 +163,30 @@ guests = st.builds(Person, person=people, guest=st.just(True))
     st.none() | people,
     st.none() | rooms,
     st.just(()) | groups,
+    st.just(()) | groups,
+    st.booleans(),
     st.booleans(),
 )
-def test_the_sieve_never_releases_what_the_rule_withholds(found, later, user, channel, others, crowded):
-    privacy, circles = Privacy(), {}
+def test_the_sieve_never_releases_what_the_rule_withholds(
+    found, later, user, channel, others, team, crowded, common
+):
+    privacy, circles, witnesses = Privacy(team), {}, []
     sieve = Sieve(privacy, circles)
     if crowded:  # Make people share bits.
-        sieve._bits = {person: 1 << at % 3 for at, person in enumerate("abcdefg")}
+        sieve._bits = {person: 1 << at % 3 for at, person in enumerate("abcdefg") if person not in team}
     privacy.see_erased("r0", others)
     for record in [*found, *later]:
         privacy.see(record)
         if record in found:
-            circles.setdefault(Witness.of(record)._replace(author=None), len(circles))
+            witnesses.append(privacy.witness(record))
+            circles.setdefault(witnesses[-1]._replace(author=None), len(circles))
         if not isinstance(record, Person):
             sieve.revise(record.channel)
         sieve.take_up(circles)
-    occasion, witnesses = privacy.occasion(user, channel, others), [Witness.of(each) for each in found]
+    occasion = privacy.occasion(user, channel, others)
     numbers = np.array([circles[each._replace(author=None)] for each in witnesses])
-    sight, is_own = sieve.sight(occasion), np.array([each.author == user for each in found])
-    allowed = sight.allowed(np.zeros_like(numbers), numbers, is_own, 1, None)
-    assert allowed.any() <= privacy.may_offer(witnesses, occasion)
-    assert sight.readable[numbers].tolist() == [privacy.may_offer([each], occasion) for each in witnesses]
+    sight, ours = sieve.sight(occasion), numbers[[each.author in privacy.writers(user) for each in found]]
+    is_stock = sight.is_stock(np.zeros_like(ours), ours, np.full(len(ours), common), 1)
+    assert is_stock.any() <= privacy.may_offer(witnesses, occasion, is_common=common)
+    alone = [privacy.may_offer([each], occasion, is_common=common) for each in witnesses]
+    assert sight.readable[numbers].tolist() == alone

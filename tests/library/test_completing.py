@@ -3,10 +3,10 @@ import sys
 from dataclasses import replace
 
 import pytest
-from chats import START, said
+from chats import START, exchanged, said
 from typists import often, texts
 
-from sayback import Channel, Progress, Sayback, SaybackError
+from sayback import Channel, Progress, Review, Sayback, SaybackError
 from sayback.library import optional_model
 
 
@@ -81,6 +81,15 @@ def test_a_removed_word_stays_away_from_its_owner_alone(lite):
     assert not knows(lite, "zorblatt", "ben")
     with pytest.raises(SaybackError, match="not one word"):
         lite.remove_words("two words")
+
+
+def test_a_blocked_reply_is_not_offered_as_a_phrase(sayback):
+    sayback.configure(lite=True)
+    sayback.add(exchanged("ben", "sorry about that", "ana", "no worries pal", times=12))
+    assert sayback.complete("no wo", user="ana", channel="general").phrase == "rries pal"
+    sayback.review(Review(action="block", reply="No worries pal!"))
+    for typed in "no wo", "Right. no w":
+        assert sayback.complete(typed, user="ana", channel="general").phrase is None
 
 
 def test_no_phrase_follows_grave_news(lite):

@@ -39,7 +39,7 @@ def test_joining_shares_a_persons_words_and_splitting_takes_them_back(sayback, t
 
 def test_two_ids_of_one_contact_are_not_two_conversations(sayback):
     sayback.configure(lite=True)
-    for contact in "ben@home", "ben@work":
+    for contact in "ben@home", "ben@work", "dee":
         sayback.add(exchanged(contact, READY, "ana", "ready as a heron", channel=contact))
     sayback.add(exchanged("cy", "lunch?", "ana", "yes", channel="cy", hour=50))
     assert knows_heron(sayback, "ana", "cy", "cy")

@@ -1,7 +1,9 @@
+import random
 import shutil
 from dataclasses import replace
 
 import pytest
+from chats import said
 from topics import SUBJECTS, talk
 
 from sayback import Channel, EvalOptions, Message, Person, Placement, Sayback, SaybackError, TrainOptions
@@ -88,6 +90,33 @@ def test_a_backlog_that_is_barely_encoded_is_routed_but_not_nudged(club, monkeyp
     monkeypatch.setattr("sayback.route.memory.Memory.settle.__defaults__", (30,))
     answer = club.route(BREAD, channel="cycling")
     assert (named(answer)[0], answer.move_to) == ("baking", None)
+
+
+def test_the_budget_holds_before_training_where_channels_share_their_subjects(sayback):
+    draw, subjects = random.Random(0), [words.split() for words in SUBJECTS.values()]
+
+    def posted(number):
+        home = draw.randrange(len(subjects))
+        words = draw.sample(subjects[home] if draw.random() < 0.8 else draw.choice(subjects), 4)
+        text = "have a look at the {} and the {} when the {} meets the {}".format(*words)
+        return Message(id=str(number), channel=f"room{home}", author="ana", text=text, public=True)
+
+    sayback.add([posted(number) for number in range(300)])
+    later = [posted(number) for number in range(150)]
+    assert sum(sayback.route(each.text, channel=each.channel).move_to is not None for each in later) <= 6
+
+
+def test_an_untrained_home_learns_its_newest_messages_and_knows_the_readers_of_all(sayback, monkeypatch):
+    monkeypatch.setattr("sayback.library.live_state.MOST_UNTRAINED", 100)
+    old = [said("eve", "zorblatt", 0, "trio"), said("ana", "hello", 1, "trio")]
+    new = [said("ana", "fendrick", 9_000, "pair"), said("ben", "hi", 9_001, "pair")]
+    sayback.configure(lite=True)
+    sayback.add(
+        [*old, *(said("cy", "chatter", 2 + n) for n in range(2_100)), *new, said("ben", "hi", 9_002, "trio")]
+    )
+    assert "zorblatt" not in str(sayback.complete("zorb", user="ana", channel="trio"))
+    assert "fendrick" in str(sayback.complete("fend", user="ana", channel="pair"))
+    assert "fendrick" not in str(sayback.complete("fend", user="ana", channel="trio"))
 
 
 def test_a_new_channel_is_routable_from_its_name_and_topic(club):

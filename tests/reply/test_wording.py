@@ -4,14 +4,14 @@ from chats import said
 from sayback import Person
 from sayback.reply.wording import Kind, may_name_someone, reaction_of, wordings_of
 from sayback.social.names import Names
-from sayback.social.pairs import Exchange
+from sayback.social.pairs import exchanges
 
 
 def found(answer, question="hello", asker="U1"):
     names = Names()
     for person, name in {"U1": "Maria Okoro", "U2": "Will", "U3": "Priya"}.items():
         names.see(Person(person=person, name=name))
-    exchange = Exchange((said(asker, question),), said("me", answer), is_reply=True)
+    _, exchange = exchanges([said(asker, question), said("me", answer)])
     return {wording.kind: wording.text for wording in wordings_of(exchange, names)}
 
 
@@ -27,6 +27,10 @@ def found(answer, question="hello", asker="U1"):
         ("+1", "+1"),
         ("**LOL**", "LOL"),
         ("sure:", "sure"),
+        ("@Maria Okoro - no.", "no."),
+        ("• right.", "right."),
+        ("_very_ nice -", "very nice"),
+        ('"good point', "good point"),
         ("nice <3", "nice <3"),
     ],
 )

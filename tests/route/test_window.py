@@ -67,7 +67,7 @@ def test_forgetting_equals_never_having_learned(learned):
 
 def test_a_backlog_is_encoded_only_in_part(learned):
     memory, messages = learned([]), talk("baking", 30)
-    for exchange in exchanges(replace(message, public=True) for message in messages):
+    for exchange in exchanges([replace(message, public=True) for message in messages]):
         memory.directory.privacy.see(exchange.message)
         memory.learn(exchange)
     memory.settle(most_encoded=4)

@@ -133,7 +133,8 @@ def test_the_answer_to_a_forgotten_persons_request_for_a_secret_is_not_learned(
     said = [
         message("a", author="bob"),
         message("ask", "what's the wifi password?", author="eve"),
-        *(message(id_, author="bob") for id_ in "bcde"),
+        *(message(id_, "purple otter", author="bob") for id_ in "bcd"),
+        message("e", "I will see you at the station later", author="bob"),
         message("f", "purple otter", author="bob", reply_to="ask"),
         message("g", "purple otter", author="bob", thread="ask"),
         message("h", author="bob", channel="other"),

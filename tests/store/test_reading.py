@@ -3,7 +3,7 @@ import random
 from store.samples import at, ids, logged, message
 
 from sayback.events import Channel, Interaction, Person
-from sayback.social.pairs import thread_of
+from sayback.message import thread_of
 from sayback.store import Counts
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayback.text.secrets import asks_for_secret, has_secret, mask_secrets
+from sayback.text.secrets import Cue, cue_in, has_secret, mask_secrets
 from sayback.text.tokens import SECRET
 
 # The secret is between the double brackets.
@@ -154,11 +154,19 @@ def test_finds_a_secret_after_a_huge_run(filler):
     ],
 )
 def test_knows_a_request_for_a_secret(text):
-    assert asks_for_secret(text)
+    assert cue_in(text) == Cue.ASKS
 
 
 @pytest.mark.parametrize(
     "text", ["what's for lunch?", "I changed my password", "what does the code do here?"]
 )
 def test_other_messages_ask_for_none(text):
-    assert not asks_for_secret(text)
+    assert cue_in(text) < Cue.LABELS
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["that's the wifi password", "^ door code", "here is my pin", "the admin password is", "password:"],
+)
+def test_knows_a_label_whose_secret_is_in_another_message(text):
+    assert cue_in(text) == Cue.LABELS

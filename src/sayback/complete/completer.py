@@ -1,6 +1,7 @@
 """Answers a keystroke."""
 
 from collections.abc import Callable
+from itertools import takewhile
 
 from sayback.complete import phrases
 from sayback.complete.answer import Completions, Scene
@@ -9,9 +10,11 @@ from sayback.complete.memory import Memory
 from sayback.complete.prior import Prior
 from sayback.complete.recent import Recent
 from sayback.complete.tuning import Tuning
-from sayback.complete.words import LONGEST_WORD, Head, folded, is_unspaced, unfinished
+from sayback.complete.words import LONGEST_WORD, Head, ends_sentence, folded, is_unspaced, unfinished
+from sayback.text.canonical import canonical
 from sayback.text.language_model import LanguageModel
 from sayback.text.profanity import is_profane
+from sayback.text.tokens import words
 
 _MOST_DRAFTS = 16
 _SENSITIVE_CHARACTERS = 300
@@ -40,10 +43,10 @@ class Completer:
         draft = self._draft(scene)
         before = text[: len(text) - len(typed)]
         head = draft.head(before)
-        best, words = draft.offers(head, typed, self.prior, profanity=profanity)
+        best, offered = draft.offers(head, typed, self.prior, profanity=profanity)
         can_follow = bool(typed) or not before or before[-1].isspace() or is_unspaced(before[-1])
         phrase = self._phrase(draft, head, phrases.Step(*best), typed) if best and can_follow else None
-        return Completions(words, phrase, lite=self.prior is None, typed=typed)
+        return Completions(offered, phrase, lite=self.prior is None, typed=typed)
 
     def _phrase(self, draft: Draft, head: Head, first: phrases.Step, typed: str) -> str | None:
         if not draft.screen.key(first.word).startswith(folded(typed)):
@@ -54,11 +57,23 @@ class Completer:
         whole = phrases.written(draft, head, steps, typed)
         if folded(whole[: len(typed)]) != folded(typed) or is_profane(whole):
             return None
+        if self._spells_blocked_reply(head, whole):
+            return None
         texts = [
             f"{head.text[-_SENSITIVE_CHARACTERS:]} {whole}",
             *(text for _, text in draft.screen.turns[-1:]),
         ]
         return None if any(map(self._is_sensitive, texts)) else whole[len(typed) :]
+
+    def _spells_blocked_reply(self, head: Head, phrase: str) -> bool:
+        """Whether the phrase ends a blocked reply, or holds one. One word counts only as a whole sentence."""
+        if not self.memory.blocked:
+            return False
+        begun = list(takewhile(lambda each: not ends_sentence(each), reversed(head.spellings)))
+        before = words(" ".join(reversed(begun)))
+        said = [*before, *words(phrase)]
+        spans = (said[start:end] for end in range(len(before) + 1, len(said) + 1) for start in range(end - 1))
+        return not self.memory.blocked.isdisjoint([*map(" ".join, spans), canonical(" ".join(said))])
 
     def _draft(self, scene: Scene) -> Draft:
         if self._revision != self.memory.revision:

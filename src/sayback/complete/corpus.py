@@ -51,7 +51,7 @@ class Corpus:
         """A name never seen gets a number that matches nothing, not even a message without an author."""
         return self.labels.get(name or "", NOBODY - 1)
 
-    def add(self, message: Message, spellings: list[str], contact: str) -> int:
+    def add(self, message: Message, spellings: list[str], contact: str, circle: Witness) -> int:
         row, start = len(self.alive), len(self.words) + 1
         spelt = self.vocabulary.number([EDGE, *spellings, EDGE])
         self.spellings.extend(spelt)
@@ -65,17 +65,17 @@ class Corpus:
             (self.contact, contact),
         ):
             column.extend([self.labels.setdefault(name, len(self.labels)) if name else NOBODY])
-        self.circle.extend([self.circles.setdefault(_circle_of(message), len(self.circles))])
+        self.circle.extend([self.circles.setdefault(circle, len(self.circles))])
         self.alive.extend([True])
         self._keys.extend([_key(*message.key)])
         return row
 
-    def holds(self, message: Message, spellings: list[str], contact: str) -> bool:
+    def holds(self, message: Message, spellings: list[str], contact: str, circle: Witness) -> bool:
         """Whether adding it again would change nothing, as when only its reactions were edited."""
         rows = self.covered_by(Erasure(channel=message.channel, message=message.id))
         return (
             len(rows) == 1
-            and self.circle.values[rows[0]] == self.circles.get(_circle_of(message))
+            and self.circle.values[rows[0]] == self.circles.get(circle)
             and self.contact.values[rows[0]] == self.label(contact)
             and self.author.values[rows[0]] == self.label(message.author)
             and self.spellings.values[self.places_in(rows)[:-1]].tolist() == self.vocabulary.number(spellings)
@@ -111,6 +111,14 @@ class Corpus:
         """Those of the places whose messages have not been forgotten."""
         kept: Ints = places[self.alive.values[self.rows.values[places]]]
         return kept
+
+    def is_common(self, places: Ints) -> Bools:
+        """Whether each holds a common word, with no capital unless it opens a sentence."""
+        vocabulary, spellings = self.vocabulary, self.spellings.values
+        here, before = spellings[places], spellings[places - 1]
+        is_name = vocabulary.capitalised.values[here] & ~vocabulary.final.values[before]
+        is_common: Bools = vocabulary.common.values[here] & ~is_name
+        return is_common
 
     def circles_at(self, places: Ints) -> Ints:
         circles: Ints = self.circle.values[self.rows.values[places]]
@@ -160,7 +168,7 @@ class Corpus:
         facts = {
             "spellings": [self.vocabulary.spellings[at] for at in np.flatnonzero(used)],
             "labels": list(self.labels),
-            "circles": [[each.channel, each.audience, each.public] for each in self.circles],
+            "circles": list(self.circles),
         }
         save_part(folder, PART, arrays, facts)
 
@@ -174,10 +182,7 @@ class Corpus:
         corpus.words.extend(corpus.vocabulary.word_of.values[arrays["spellings"]])
         corpus.rows.extend(np.repeat(np.arange(len(corpus.alive)), arrays["end"] - arrays["start"] + 1))
         corpus.labels = {name: at for at, name in enumerate(facts["labels"])}
-        corpus.circles = {
-            Witness(channel, None, None if audience is None else tuple(audience), public): at
-            for at, (channel, audience, public) in enumerate(facts["circles"])
-        }
+        corpus.circles = {Witness.from_json(saved): at for at, saved in enumerate(facts["circles"])}
         corpus._index, corpus._listed = _Index(corpus.words.values), len(corpus.words)
         return corpus
 
@@ -203,10 +208,6 @@ def _grouped(keys: Ints, places: Ints) -> tuple[Ints, Ints, Ints]:
     keys = keys[order]
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
     return keys[starts], np.append(starts, len(keys)).astype(np.int32), places[order].astype(np.int32)
-
-
-def _circle_of(message: Message) -> Witness:
-    return Witness.of(message)._replace(author=None)
 
 
 def _key(channel: str, id_: str) -> int:

@@ -1,7 +1,5 @@
 """One message being written: what is worked out once for it, and once for each of its words."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from sayback.arrays import Floats, Ints
@@ -16,6 +14,7 @@ from sayback.complete.spelling import Speller
 from sayback.complete.tuning import Tuning
 from sayback.complete.vocabulary import EDGE_ID, is_one_slip_from
 from sayback.complete.words import Head, folded, split
+from sayback.text.memo import memoised
 from sayback.text.prepare import own_words
 from sayback.text.profanity import is_profane
 
@@ -33,7 +32,7 @@ _FEWEST_LETTERS = 3
 _UNKNOWN_WORD = 0.02
 _UNKNOWN_LETTER = 0.12
 
-_is_profane = lru_cache(maxsize=8_192)(is_profane)
+_is_profane = memoised(8_192)(is_profane)
 
 
 class Draft:

@@ -31,6 +31,7 @@ class Memory:
         self._sieve = Sieve(privacy, self.corpus.circles)
         self._commons: Commons | None = None
         self._removed: set[tuple[str | None, str]] = set()
+        self.blocked: set[str] = set()
 
     def learn(self, exchange: Exchange, *, again: bool = False) -> None:
         """Learn from one message, or `again` from its edited self."""
@@ -38,12 +39,13 @@ class Memory:
         self.see(message.channel)
         spellings = self.spellings_of(exchange)
         contact = self.contact(message.author, message.channel, message.to)
+        circle = self.privacy.witness(message)._replace(author=None)
         if again:
-            if self.corpus.holds(message, spellings, contact):
+            if self.corpus.holds(message, spellings, contact, circle):
                 return
             self.forget(Erasure(channel=message.channel, message=message.id))
         if spellings:
-            row = self.corpus.add(message, spellings, contact)
+            row = self.corpus.add(message, spellings, contact, circle)
             self._sieve.take_up(self.corpus.circles)
             if self._commons:
                 self._commons.add(row)
@@ -97,11 +99,24 @@ class Memory:
         contacts = [self.contact(user, channel, scene.to)]
         if not occasion.everyone:  # What they wrote here before anyone answered was for the same people.
             contacts.append(f"#{channel}")
-        sight = self._sieve.sight(occasion)
-        return View(self.corpus, self.settle(), sight, user=user, channel=channel, contacts=contacts)
+        commons = self.settle()
+        return View(
+            self.corpus,
+            commons,
+            self._sieve.sight(occasion),
+            self.names,
+            user=user,
+            writers=self.privacy.writers(user),
+            in_team=user in self.privacy.team,
+            channel=channel,
+            contacts=contacts,
+        )
 
     def settle(self) -> Commons:
         """Do now whatever the next answer would otherwise wait for."""
+        if self._sieve.team != self.privacy.team:
+            self._sieve, self._commons = Sieve(self.privacy, self.corpus.circles), None
+            self.revision += 1
         self.corpus.settle()
         self.corpus.vocabulary.sort()
         self._commons = self._commons or Commons(self.corpus, self._sieve)

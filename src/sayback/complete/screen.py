@@ -1,7 +1,6 @@
 """The words and names in a request. They may always be offered, and asking does not store them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,13 +9,11 @@ from sayback.complete.answer import Scene
 from sayback.complete.view import Counts
 from sayback.complete.vocabulary import EDGE_ID, Vocabulary
 from sayback.complete.words import EDGE, folded, is_offerable, key_of, split
-from sayback.message import Turn
 from sayback.social.names import Names
 from sayback.social.pairs import Exchange
-from sayback.text.bare_secrets import follows_request
+from sayback.text.bare_secrets import masked_turns
 from sayback.text.prepare import own_words
 from sayback.text.secrets import has_secret
-from sayback.text.tokens import SECRET
 
 MOST_TURNS = 5
 SCREEN_ORDERS = 3
@@ -26,11 +23,7 @@ _MOST_PEOPLE = 20
 
 
 def said(exchange: Exchange) -> str:
-    return SECRET if exchange.may_hold_secret else own_words(exchange.message.text)
-
-
-def _shown(turn: Turn, before: Sequence[Turn]) -> str:
-    return SECRET if follows_request(before) else own_words(turn.text)
+    return own_words(exchange.message.text)
 
 
 class Screen:
@@ -40,11 +33,8 @@ class Screen:
         """`where` is the channel whose own names for people may be used."""
         self._vocabulary = vocabulary
         self.extra: dict[str, int] = {}
-        turns = scene.turns
-        self.turns = [
-            (turns[at].author, _shown(turns[at], turns[:at])[-_MOST_CHARACTERS:])
-            for at in range(len(turns))[-MOST_TURNS:]
-        ]
+        turns = masked_turns(scene.turns)
+        self.turns = [(turn.author, own_words(turn.text)[-_MOST_CHARACTERS:]) for turn in turns[-MOST_TURNS:]]
         subjects = {own_words(turn.subject)[:_MOST_CHARACTERS] for turn in turns[-1:] if turn.subject}
         self.spellings = [EDGE]
         for text in (*subjects, *(text for _, text in self.turns)):

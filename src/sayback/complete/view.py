@@ -4,7 +4,8 @@ Nothing else reads counts from the corpus, so whatever the privacy rule withhold
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from sayback.complete.commons import Commons
 from sayback.complete.corpus import Corpus
 from sayback.complete.vocabulary import EDGE_ID
 from sayback.privacy import Sight
+from sayback.social.names import Names
 
 ORDERS = 4
 SCOPES = (
@@ -60,12 +62,19 @@ class View:
         corpus: Corpus,
         commons: Commons,
         sight: Sight,
+        names: Names,
         *,
         user: str | None,
+        writers: Collection[str],
+        in_team: bool,
         channel: str | None,
         contacts: Sequence[str],
     ) -> None:
         self._corpus, self._sight, self._user = corpus, sight, corpus.label(user)
+        self._names, self._in_team = names, in_team
+        # By label. The last entry is for messages that have no author.
+        self._is_writer = np.zeros(len(corpus.labels) + 1, bool)
+        self._is_writer[[corpus.labels[each] for each in writers if each in corpus.labels]] = True
         self._slots = np.empty(len(corpus.vocabulary), np.intp)
         own = corpus.newest(corpus.author.values == self._user, _OWN_WORDS)
         here = corpus.newest(corpus.channel.values == corpus.label(channel), _CHANNEL_WORDS)
@@ -77,7 +86,9 @@ class View:
         self._near, self._before = places, corpus.words.values[places - 1]
         self._near_rows = np.repeat(np.arange(len(rows)), corpus.end.values[rows] - corpus.start.values[rows])
         words, texts = self._numbered(corpus.words.values[places])
-        allowed = self._allowed(places, texts, len(words), commons.widespread[words])
+        allowed = self._allowed(places, texts, len(words), 0)
+        if in_team:
+            allowed |= commons.is_stock[words][texts]
 
         self._scopes = scopes = np.zeros((_COMMUNITY, len(rows)))
         own_at, here_at = rows.searchsorted(own), rows.searchsorted(here)
@@ -115,7 +126,7 @@ class View:
                 far = far[words[far - length] == word]
             if not len(near) + len(far):
                 break
-            found.append(self._count(near, far))
+            found.append(self._count(near, far, length))
         return found
 
     def sameness(self, before: int, word: int) -> float:
@@ -125,7 +136,7 @@ class View:
         own = words[own[words[own - 1] == before][-_GLANCE // 4 :] + 1]
         places = corpus.remaining(corpus.after([before, word], _GLANCE))
         distinct, texts = self._numbered(words[places])
-        anyones = texts[self._allowed(places, texts, len(distinct))]
+        anyones = texts[self._allowed(places, texts, len(distinct), 2)]
         shares = [max(Counter(each.tolist()).values()) / len(each) for each in (own, anyones) if len(each)]
         return max(shares, default=1.0)
 
@@ -139,7 +150,7 @@ class View:
         corpus = self._corpus
         places = corpus.remaining(corpus.after([word], most) - 1)
         places = places[corpus.words.values[places] == word]
-        allowed: Ints = places[self._allowed(places, np.zeros_like(places), 1)]
+        allowed: Ints = places[self._allowed(places, np.zeros_like(places), 1, 0)]
         return allowed
 
     def openings(self, most: int) -> Ints:
@@ -147,10 +158,10 @@ class View:
         places: Ints = self._own[self._corpus.words.values[self._own - 1] == EDGE_ID]
         return places[-most:]
 
-    def _count(self, near: Ints, far: Ints) -> Counts:
+    def _count(self, near: Ints, far: Ints, context: int) -> Counts:
         places = np.concatenate([self._near[near], far])
         words, texts = self._numbered(self._corpus.words.values[places])
-        allowed, size = self._allowed(places, texts, len(words)), len(words)
+        allowed, size = self._allowed(places, texts, len(words), context), len(words)
         counts = np.empty((len(SCOPES), size))
         counts[_COMMUNITY] = np.bincount(texts[len(near) :], allowed[len(near) :], size)
         weights = self._scopes[:, self._near_rows[near]] * allowed[: len(near)]
@@ -166,21 +177,43 @@ class View:
         self._slots[distinct] = each[: len(distinct)]
         return distinct, self._slots[words]
 
-    def _allowed(self, places: Ints, texts: Ints, size: int, widespread: Bools | None = None) -> Bools:
-        if self._sight.reads_all:
+    def _allowed(self, places: Ints, texts: Ints, size: int, context: int) -> Bools:
+        """Which uses may count, of `size` texts that are each a word with `context` words before it.
+
+        A text that one readable copy releases gains nothing from hidden copies.
+        """
+        corpus, sight = self._corpus, self._sight
+        if sight.reads_all:
             return np.ones(len(places), bool)
-        rows = self._corpus.rows.values[places]
-        is_own = self._corpus.author.values[rows] == self._user
-        return self._sight.allowed(texts, self._corpus.circle.values[rows], is_own, size, widespread)
+        rows = corpus.rows.values[places]
+        circles = corpus.circle.values[rows]
+        allowed: Bools = sight.readable[circles]
+        ours = np.flatnonzero(self._is_writer[corpus.author.values[rows]])
+        if not allowed[ours].all():
+            is_common = np.all([self._is_common(places[ours] - back) for back in range(context + 1)], axis=0)
+            allowed[ours] |= sight.is_stock(texts[ours], circles[ours], is_common, size)
+        return allowed
+
+    def _is_common(self, places: Ints) -> Bools:
+        is_common: Bools = self._corpus.is_common(places) & ~self._is_name[self._corpus.words.values[places]]
+        return is_common
+
+    @cached_property
+    def _is_name(self) -> Bools:
+        ids = self._corpus.vocabulary.ids
+        is_name = np.zeros(len(ids), bool)
+        is_name[[ids[word] for word in self._names.common_words if word in ids]] = True
+        return is_name
 
     def _community(self, commons: Commons) -> Floats:
         corpus, sight = self._corpus, self._sight
-        counts = commons.private * commons.widespread
+        is_stock = commons.is_stock & self._in_team
+        counts = commons.team * is_stock
         if sight.reads_public:
             counts += commons.public
         if sight.privileged.any():
             places = corpus.places_in(corpus.newest(sight.privileged[corpus.circle.values], _PRIVATE_WORDS))
-            counts += np.bincount(corpus.words.values[places], minlength=len(counts)) * ~commons.widespread
+            counts += np.bincount(corpus.words.values[places], minlength=len(counts)) * ~is_stock
         return counts
 
 

@@ -2,31 +2,20 @@
 
 import sys
 from bisect import bisect_left, insort
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 import numpy as np
 
 from sayback.arrays import Floats, Ints
 from sayback.complete.growing import Growing
-from sayback.complete.words import EDGE, NUMBER, REMOVED, is_offerable, key_of
+from sayback.complete.words import EDGE, NUMBER, REMOVED, ends_sentence, is_i, is_offerable, key_of
+from sayback.text.dictionary import dictionary, is_common
 
 EDGE_ID, REMOVED_ID = 0, 1
-_DICTIONARY_SIZE = 30_000
+
 _LAST_LETTER = chr(sys.maxunicode)
 _ALPHABET = 400
 _FEW = 100
-
-
-@cache
-def dictionary() -> dict[str, float]:
-    """The commonest English words and their chances, which are all that an empty home knows."""
-    from spellchecker import SpellChecker
-
-    counts = dict(Counter(SpellChecker("en").word_frequency.dictionary).most_common(_DICTIONARY_SIZE))
-    total = sum(counts.values())
-    return {word: count / total for word, count in counts.items()}
 
 
 class Vocabulary:
@@ -38,6 +27,8 @@ class Vocabulary:
         self.spellings: list[str] = []
         self.word_of = Growing(np.int32)
         self.offerable = Growing(np.bool_)
+        # For each spelling: whether it is of a common word, has a capital, and ends a sentence.
+        self.common, self.capitalised, self.final = (Growing(np.bool_) for _ in range(3))
         self._spelling_ids: dict[str, int] = {}
         self._sorted: list[str] = []
         self._sorted_ids: Ints = np.zeros(0, np.intp)
@@ -58,6 +49,9 @@ class Vocabulary:
             keys = [key_of(spelling) for spelling in new]
             self._add_words(keys)
             self.word_of.extend([self.ids[key] for key in keys])
+            self.common.extend([key == EDGE or is_common(key) for key in keys])
+            self.capitalised.extend([each != each.lower() and not is_i(each.lower()) for each in new])
+            self.final.extend([ends_sentence(key) for key in keys])
         return [known[spelling] for spelling in spellings]
 
     def is_english(self, words: Ints) -> Ints:

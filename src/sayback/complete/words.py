@@ -1,11 +1,11 @@
 """Splits text into what completion learns and offers. Unlike a model's tokens, these keep their spelling."""
 
 import unicodedata
-from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
+from sayback.text.memo import memoised
 from sayback.text.tokens import EMOJI, EMOTICON, MENTION, UNSPACED_OR_LONG_VOWEL, undecorated
 
 # Stand-ins, which shape what follows them and are never offered.
@@ -84,6 +84,6 @@ def ends_sentence(key: str) -> bool:
     return key in _SENTENCE_ENDS
 
 
-@lru_cache(maxsize=4_096)
+@memoised(4_096)
 def is_unspaced(word: str) -> bool:
     return _UNSPACED.match(word) is not None

@@ -7,10 +7,10 @@ from sayback.complete.words import REMOVED, split
 from sayback.message import Message
 from sayback.social.names import Names
 from sayback.social.pairs import Exchange
-from sayback.text.bare_secrets import follows_request
 from sayback.text.prepare import own_words, prepare_turn
 from sayback.text.secrets import has_secret
 from sayback.text.sensitive import is_plainly_grave
+from sayback.text.tokens import SECRET
 from sayback.training.routing import evenly
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ _EACH = 4
 def is_quotable(exchange: Exchange) -> bool:
     """Whether the message, and the one that it answers, are fit to show once their secrets are masked."""
     shown = [exchange.message, *filter(None, [exchange.parent])]
-    if exchange.may_hold_secret or follows_request(exchange.context[:-1]):
+    if any(each.text == SECRET for each in shown):
         return False
     if any(REMOVED in split(own_words(each.text)) for each in shown):
         return False  # Such as a mention by phone number, which masking passes over.

@@ -18,7 +18,7 @@ from sayback.evaluate.estimates import bootstrap, difference, latency, means
 from sayback.evaluate.quoting import hits_and_misses, is_quotable
 from sayback.evaluate.report import Estimate, EvalOptions, RoutedExample, RoutingReport, Section, Unscorable
 from sayback.evaluate.split import first_test_message
-from sayback.events import Channel, History, Person
+from sayback.events import Channel, History
 from sayback.message import Message
 from sayback.privacy import Privacy
 from sayback.progress import Progress
@@ -67,10 +67,9 @@ def evaluate_routing(
         replace(history, messages=history.messages[:first]),
         list(exchanges(history.messages))[first:],
     )
-    privacy = Privacy()
-    records: list[Person | Channel | Message] = [*history.people, *history.channels, *history.messages]
-    for record in records:
-        privacy.see(record)
+    privacy = Privacy.before_messages(history)
+    for message in history.messages:
+        privacy.see(message)
     _check_for_channels(history, privacy)
     file = options.training.word_vectors
     lexicon = read_word_vectors(Path(file), past) if file else None

@@ -1,18 +1,19 @@
 """Trains a home's models and switches to them."""
 
 import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
 from sayback import soc2seq
 from sayback.bundle import Bundles
+from sayback.events import History
 from sayback.library.home import Home
 from sayback.library.optional_model import OptionalModel
 from sayback.library.settings import read_settings
 from sayback.progress import Progress
 from sayback.route.saved import save_router
-from sayback.store import Store
 from sayback.training.completion import FEWEST_TO_FIT_PRIOR, train_completion
 from sayback.training.options import TrainOptions
 from sayback.training.pipeline import train
@@ -20,11 +21,13 @@ from sayback.training.routing import train_routing
 from sayback.training.word_vectors import read_word_vectors
 
 
-def build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, progress: Progress) -> None:
+def build(
+    home: Home, read: Callable[[], History], bundles: Bundles, options: TrainOptions, progress: Progress
+) -> None:
     with _team() as leads:
         if leads:
             with bundles.locked(progress):
-                _build(home, store, bundles, options, progress)
+                _build(home, read(), bundles, options, progress)
 
 
 def _team() -> AbstractContextManager[bool]:
@@ -37,8 +40,8 @@ def _team() -> AbstractContextManager[bool]:
     return team()
 
 
-def _build(home: Home, store: Store, bundles: Bundles, options: TrainOptions, progress: Progress) -> None:
-    history = store.history(progress)
+def _build(home: Home, history: History, bundles: Bundles, options: TrainOptions, progress: Progress) -> None:
+
     if not history.messages:
         progress.note("There are no messages yet, so the starter bank answers alone. Try `sayback import`.")
     is_lite = read_settings(home.settings).lite or len(history.messages) < FEWEST_TO_FIT_PRIOR

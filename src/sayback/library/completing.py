@@ -10,6 +10,7 @@ from sayback.complete.tuning import Tuning
 from sayback.events import Channel, Deletion, Edit, Erasure, Event, Person, Review
 from sayback.library.lazy_job import LazyJob, Opening
 from sayback.privacy import Privacy
+from sayback.reply.review import Decisions
 from sayback.social.names import Names
 from sayback.social.pairs import Exchange
 from sayback.text.pretrained import load_encoder
@@ -30,8 +31,8 @@ class Completing(LazyJob):
 
     def start(self, privacy: Privacy, names: Names) -> bool:
         memory = Memory(privacy, names, self._corpus)
-        memory.review(self.opening.store.reviews())
         self.completer = Completer(memory, self._tuning, is_sensitive=self._is_sensitive)
+        self._review()
         return self._corpus is not None
 
     def follow(self, event: Event, exchange: Exchange | None) -> None:
@@ -44,7 +45,7 @@ class Completing(LazyJob):
             case Erasure():
                 memory.forget(event)
             case Review():
-                memory.review(self.opening.store.reviews())
+                self._review()
             case Channel():
                 memory.see(event.channel)
             case Person():
@@ -55,3 +56,8 @@ class Completing(LazyJob):
 
     def settle(self) -> None:
         self.completer.memory.settle()
+
+    def _review(self) -> None:
+        reviews = self.opening.store.reviews()
+        self.completer.memory.review(reviews)
+        self.completer.memory.blocked = Decisions.of(reviews).blocked

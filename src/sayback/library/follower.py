@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
@@ -49,8 +49,17 @@ class _News(NamedTuple):
 class Follower:
     """Safe to share between threads. While one loads a new bundle, the others answer from the old."""
 
-    def __init__(self, store: Store, bundles: Bundles, progress: Progress) -> None:
+    def __init__(
+        self,
+        store: Store,
+        bundles: Bundles,
+        progress: Progress,
+        *,
+        team: Callable[[], Iterable[str]],
+        rebuild: Callable[[], None],
+    ) -> None:
         self._store, self._bundles, self._progress = store, bundles, progress
+        self._team, self._rebuild = team, rebuild
         # Set while some thread keeps calling `take_up_newest`, so that no answer need wait for a load.
         self.is_tended = False
         self._state: LiveState | None = None
@@ -170,6 +179,7 @@ class Follower:
 
     def _catch_up(self, state: LiveState, news: _News) -> None:
         """If the database goes meanwhile, answer from what was read, unless an erasure is left unread."""
+        state.use_team(frozenset(news.lens.people(self._team())))
         now, (end, when) = time.monotonic(), self._level
         may_go_on = now - when < GRACE and news.retraction <= end
         if may_go_on and now - self._failed < _RETRY_SECONDS:
@@ -192,6 +202,9 @@ class Follower:
             assert state is not None
             return state
         try:
+            if self._state is None and not self.is_tended and self._bundles.is_old_format():
+                self._progress.note("An earlier release made these models, so they are built again, once.")
+                self._rebuild()
             name = self._bundles.current_name()
             if self._state is None:
                 self._state, self._name = self._first(name), name
@@ -233,7 +246,9 @@ class Follower:
         self._name = name
 
     def _load(self, name: str | None, kinds: list[type[LazyJob]]) -> LiveState:
-        state = LiveState(self._store, self.open(name), self._progress)
+        bundle = self.open(name)
+        # A server answers from the log alone until its upkeep has built old models again.
+        state = LiveState(self._store, None if bundle and bundle.is_old_format else bundle, self._progress)
         state.catch_up(self._store.position())
         for kind in kinds:
             state.adopt(kind(state.opening))

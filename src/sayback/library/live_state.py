@@ -1,6 +1,7 @@
 """One bundle's models, and all that they have learned from the log since it was built."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from sayback.bundle import Bundle
 from sayback.events import (
@@ -16,13 +17,16 @@ from sayback.events import (
     Withdrawal,
 )
 from sayback.library.lazy_job import LazyJob, Opening
+from sayback.library.upkeep import MOST_UNTRAINED
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
 from sayback.reply.memory import Memory
 from sayback.reply.models import Models
 from sayback.reply.replier import Replier
-from sayback.social.pairs import LOOK_BACK, Exchange, exchanges, place
+from sayback.social.pairs import Exchange, exchanges, place_among
 from sayback.store import Store
+from sayback.text.bare_secrets import cue_of, masked_messages
+from sayback.text.memo import clear_memos
 
 _PAGE = 2_000
 # Forgetting a message takes a pass over all that is known, so more than this many go in one pass.
@@ -53,6 +57,11 @@ class LiveState:
         return Opening(
             folder=folder, encoder=self.replier.models.encoder, store=self._store, progress=self._progress
         )
+
+    def use_team(self, team: frozenset[str]) -> None:
+        if team != self._memory.privacy.team:
+            self._memory.privacy.team = team
+            self.settle()
 
     def catch_up(self, end: int) -> None:
         if end <= self.position:
@@ -111,13 +120,16 @@ class LiveState:
             case Message() | Edit() if exchange:
                 self.replier.learn(exchange, again=isinstance(event, Edit))
             case Deletion():
+                clear_memos()
                 memory.forget(Erasure(channel=event.channel, message=event.id))
                 self._see_erased([event.channel])
             case Withdrawal():
+                clear_memos()
                 memory.habits.withdraw(event.messages)
                 memory.neighbours.withdraw(event.messages)
                 self._see_erased(sorted({channel for channel, _ in event.messages}))
             case Erasure():
+                clear_memos()
                 memory.forget(event)
                 self._see_erased([event.channel] if event.channel else None)
                 self.replier.review(self._store.reviews())
@@ -137,7 +149,8 @@ class LiveState:
         """The events after `start` and up to `end`, each with its message placed, if it has one."""
         is_long = end - start > _PAGE
         progress = self._progress if is_long else SILENT
-        placed = self._placer(is_long and (end - start) * _QUERY_COST > end, progress)
+        most = None if start else MOST_UNTRAINED
+        placed = self._placer(is_long and (end - start) * _QUERY_COST > end, most, progress)
         position = start
         with progress.step("Reading what came after the last training", end - start) as advance:
             while position < end:
@@ -150,24 +163,52 @@ class LiveState:
                 for at, event in page:
                     if not (is_bulk and isinstance(event, Deletion | Withdrawal)):
                         yield at, event, placed(event)
+                        yield from self._exposed_by(event, at, learned_to=start)
                     advance(at - position)
                     position = at
                 if len(page) < _PAGE:
                     return
 
-    def _placer(self, reads_all: bool, progress: Progress) -> Callable[[Event], Exchange | None]:
+    def _placer(
+        self, reads_all: bool, most: int | None, progress: Progress
+    ) -> Callable[[Event], Exchange | None]:
         store = self._store
-        known = {e.message.key: e for e in exchanges(store.history(progress).messages)} if reads_all else {}
+        messages = store.history(progress).messages if reads_all else []
+        first = max(len(messages) - most, 0) if most else 0
+        if first:
+            progress.note(f"Only the newest {most:,} messages are learned from until `sayback train` is run.")
+        # The older ones still show who is in each conversation. A few of them give the first their context.
+        read = messages[max(first - _PAGE, 0) :]
+        older = [
+            Exchange((), replace(m, text="", learn=False, reactions={}), False) for m in messages[:first]
+        ]
+        placed_all = [*older, *list(exchanges(read))[len(read) - len(messages) + first :]]
+        known = {each.key: (each, placed) for each, placed in zip(messages, placed_all, strict=True)}
 
         def placed(event: Event) -> Exchange | None:
             message = event.message if isinstance(event, Edit) else event
             if not isinstance(message, Message):
                 return None
-            if (exchange := known.get(message.key)) and exchange.message == message:
-                return exchange
-            return place(message, store.before(message, limit=LOOK_BACK), store.message)
+            stored, exchange = known.get(message.key, (None, None))
+            return exchange if stored == message else self._place(message)
 
         return placed
+
+    def _place(self, message: Message) -> Exchange:
+        return place_among(message, list(self._store.around(message).values()), self._store.message)
+
+    def _exposed_by(self, event: Event, position: int, *, learned_to: int) -> Iterator[Placed]:
+        """Messages that were learned before this one showed them to be secrets, to be learned again."""
+        cue = event.message if isinstance(event, Edit) else event
+        if not (learned_to and isinstance(cue, Message) and cue_of(cue)):
+            return
+        found = self._store.around(cue)
+        for (entered, message), masked in zip(found.items(), masked_messages([*found.values()]), strict=True):
+            if masked is not message and message is not cue and entered <= learned_to:
+                exchange = self._place(message)
+                if exchange.message is message:  # The cue is a distant reply.
+                    exchange = replace(exchange, message=masked)
+                yield position, Edit(message), exchange
 
 
 def _changed_messages(event: Event) -> Sequence[tuple[str, str]]:

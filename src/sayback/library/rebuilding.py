@@ -20,6 +20,8 @@ logger = logging.getLogger("sayback")
 
 def are_models_outdated(store: Store, bundles: Bundles, removed: int) -> bool:
     """Whether they hold what was removed up to that position, or know people by the wrong ids."""
+    if bundles.is_old_format():
+        return True
     position = bundles.current_position()
     return position is not None and position < max(removed, store.last_regrouping())
 

@@ -18,6 +18,8 @@ from sayback.social.names import Names
 from sayback.social.pairs import Exchange
 from sayback.text.pretrained import load_encoder
 
+_FEW = 8
+
 
 class Routing(LazyJob):
     def __init__(self, opening: Opening) -> None:
@@ -60,5 +62,7 @@ class Routing(LazyJob):
         self.router.memory.settle()
 
     def _embed(self, texts: Sequence[str]) -> Floats:
+        if len(texts) > _FEW:
+            return self._encoder.encode_all(texts)
         # Through the encoder's own memory: a message is often routed, then stored, then answered.
         return np.array([self._encoder.encode(text) for text in texts])

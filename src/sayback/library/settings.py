@@ -1,5 +1,6 @@
 """What an operator can choose about answering."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,13 @@ from sayback.message import Id
 
 # As typed on a command line: `me=` or `retention_days=none`.
 _MAY_BE_UNSET = BeforeValidator(lambda value: None if value in ("", "none") else value)
+
+
+def listed(value: object) -> list[object]:
+    """A list may be typed as `team=ana,ben`."""
+    if isinstance(value, str):
+        return [] if value == "none" else [each.strip() for each in value.split(",") if each.strip()]
+    return list(value) if isinstance(value, Iterable) else [] if value is None else [value]
 
 
 class Settings(BaseModel):
@@ -25,6 +33,8 @@ class Settings(BaseModel):
     false_nudges: Annotated[float, Field(ge=0, le=0.5)] = 0.02
     # The id of the owner of a personal home.
     me: Annotated[Id | None, _MAY_BE_UNSET] = None
+    # The people who read every conversation, as at a help desk.
+    team: Annotated[tuple[Id, ...], BeforeValidator(listed)] = ()
     # Messages older than this are erased, and refused.
     retention_days: Annotated[Annotated[int, Field(ge=1, le=36_500)] | None, _MAY_BE_UNSET] = None
 

@@ -11,6 +11,8 @@ from sayback.library.jobs import Job
 
 # Past this many untrained events, live counts cost real memory and starting gets slow.
 MOST_BACKLOG = 100_000
+# Before the first training, only this many of the newest messages are learned from, to start quickly.
+MOST_UNTRAINED = 10_000
 # Erasures come in bursts, and an import is usually followed by the operator's own training.
 GATHERING = timedelta(seconds=30)
 # People delete and edit all day, so a day's deletions share one rebuild.

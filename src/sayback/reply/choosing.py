@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from sayback.reply.ranking import DECISION, Shortlist
 from sayback.reply.starter.situations import Reading
 from sayback.reply.weights import Weights
 from sayback.text.canonical import are_alike
+from sayback.text.memo import memoised
 
 COUNT = 3
 # What a near miss is worth, where the very reply that the user would have written is worth 1.
@@ -22,7 +22,7 @@ _REGULAR = 20
 _GENERIC = 0.01
 _AGREED = 0.4
 
-_are_alike = lru_cache(maxsize=65_536)(are_alike)
+_are_alike = memoised(65_536)(are_alike)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -181,13 +181,10 @@ class Habits:
     def load(cls, folder: Path) -> Self:
         arrays, facts = load_part(folder, "habits")
         habits = cls()
-        columns, habits._size = arrays["table"].shape
-        # Models that were trained before a column was added have zeros in it.
-        habits._table = np.pad(arrays["table"], ((0, len(Column) - columns), (0, 0)))
+        habits._table, habits._size = arrays["table"].copy(), arrays["table"].shape[1]
         habits._phrases, habits._strings = _Numbering(facts["phrases"]), _Numbering(facts["strings"])
-        for channel, author, audience, public in facts["witnesses"]:
-            readers = None if audience is None else tuple(audience)
-            habits._witness_number(Witness(channel, author, readers, public))
+        for saved in facts["witnesses"]:
+            habits._witness_number(Witness.from_json(saved))
         return habits
 
 

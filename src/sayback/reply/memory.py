@@ -10,7 +10,7 @@ from typing import Self
 from sayback.arrays import load_part, save_part
 from sayback.events import Channel, Erasure, Feedback, Interaction, Person
 from sayback.message import Location, Message
-from sayback.privacy import Privacy, Witness
+from sayback.privacy import Privacy
 from sayback.reply.habits import NOBODY, Habits, Use
 from sayback.reply.precedents import Precedents
 from sayback.reply.rates import HOUR, Count, Rates
@@ -141,7 +141,7 @@ class Memory:
                 channel=message.channel,
                 message=message.id,
                 language=detected or self._usual_language(message.channel),
-                witness=Witness.of(message),
+                witness=self.privacy.witness(message),
                 prompt=prompt,
                 is_mail=message.subject is not None,
             )

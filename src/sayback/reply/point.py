@@ -1,9 +1,9 @@
 """Picks out what a mail wants answered. The models read a sentence or two, and a mail has many."""
 
 import re
-from functools import lru_cache
 
 from sayback.text.mail.letter import is_answer
+from sayback.text.memo import memoised
 from sayback.text.prepare import sentences
 
 _BRIEF_WORDS = 25
@@ -18,7 +18,7 @@ _REQUESTS = re.compile(
 )
 
 
-@lru_cache(maxsize=256)
+@memoised(256)
 def point_of(text: str, subject: str) -> str:
     """Its last question or request, or else how it opens. `subject` is given for a thread's first mail."""
     said = [sentence for line in text.split("\n") for sentence in sentences(line)]

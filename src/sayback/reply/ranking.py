@@ -105,8 +105,10 @@ class Ranker:
         response = self._catalogue.responses[row]
         if response.stock is not None:
             return True
-        witnesses = self._memory.habits.witnesses(response.phrase)
-        return self._memory.privacy.may_offer(witnesses, question.occasion)
+        memory = self._memory
+        is_common = response.common and memory.names.common_words.isdisjoint(response.phrase.split())
+        witnesses = memory.habits.witnesses(response.phrase)
+        return memory.privacy.may_offer(witnesses, question.occasion, is_common=is_common)
 
     def _suitable(self, question: Question, evidence: Evidence, profanity: bool) -> Bools:
         columns = self._catalogue.columns

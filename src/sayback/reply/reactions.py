@@ -1,7 +1,5 @@
 """The emoji that this person would react with."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from sayback.arrays import Floats
@@ -10,6 +8,7 @@ from sayback.reply.matcher import matcher_numbers
 from sayback.reply.models import Models
 from sayback.reply.question import Question
 from sayback.reply.wording import Kind
+from sayback.text.memo import memoised
 from sayback.text.profanity import is_profane
 
 _COMMUNITY_USES = 20_000
@@ -17,7 +16,7 @@ _COMMUNITY_USES = 20_000
 _OWN_REACTIONS = 2
 _CHANNEL_SHARE = 0.25
 
-_is_rude = lru_cache(maxsize=4_096)(is_profane)
+_is_rude = memoised(4_096)(is_profane)
 
 
 def reactions(

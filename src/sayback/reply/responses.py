@@ -9,6 +9,7 @@ from sayback.reply.habits import NOBODY, Column, Habits
 from sayback.reply.starter.bank import load_bank
 from sayback.reply.wording import Kind, may_name_someone, phrase_of
 from sayback.text.canonical import canonical
+from sayback.text.dictionary import is_common
 from sayback.text.manners import is_insulting, is_misspelt, is_over_familiar
 from sayback.text.profanity import is_profane
 from sayback.text.tokens import NAME
@@ -40,6 +41,8 @@ class Response:
     # Only for someone who has been told it before: it may name them, or be too close or too rude.
     personal: bool = False
     profane: bool = False
+    # It holds only common words, none of them where a name would stand.
+    common: bool = False
 
 
 @cache
@@ -88,6 +91,7 @@ def with_usage(response: Response, habits: Habits) -> Response:
         shared=shared and not is_misspelt(text, spoken.most_common(1)[0][0]),
         personal=personal,
         profane=is_profane(text),
+        common=all(map(is_common, response.phrase.split())) and not may_name_someone(text),
     )
 
 

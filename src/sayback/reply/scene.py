@@ -6,7 +6,6 @@ import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
@@ -14,6 +13,7 @@ from sayback.message import MAX_NAME, Turn
 from sayback.reply.point import point_of
 from sayback.social.pairs import CONTEXT_TURNS
 from sayback.text.mail.subjects import bare_subject, is_reply_subject
+from sayback.text.memo import memoised
 from sayback.text.prepare import is_pasted_mail, mentioned, prepare
 from sayback.text.tokens import CODE, LINK, tokens, words
 
@@ -135,7 +135,7 @@ class Scene:
 
 
 # A conversation is asked about again for each of its people.
-@lru_cache(maxsize=256)
+@memoised(256)
 def _bag(text: str, field: int) -> list[int]:
     return _hashed(_grams(text), field)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import cache
 
 import regex
 
@@ -12,6 +12,7 @@ from sayback.reply.starter.bank import load_bank
 from sayback.social.names import Names
 from sayback.social.pairs import Exchange
 from sayback.text.emoji import show_emoji
+from sayback.text.memo import memoised
 from sayback.text.prepare import mentioned, prepare, sentences
 from sayback.text.tokens import CODE, LINK, NAME, words
 
@@ -40,8 +41,12 @@ _SPECIFIC = regex.compile(
     regex.IGNORECASE,
 )
 _CAPITALISED_WITHIN = regex.compile(r"(?<=[\p{L},] )\p{Lu}\p{Ll}+")
-# Marks of emphasis, which would show as typed, and a comma or colon that leads nowhere.
-_LITTER = regex.compile(r"(?<![:;*])\*+(?=\w)|(?<=[\w!.])\*+|(?<=\w\w|\+1)[,:]\Z")
+# Marks of emphasis, which would show as typed; a mark that leads nowhere or follows nothing; half a pair.
+_LITTER = regex.compile(
+    r"(?<![:;*])\*+(?=\w)|(?<=[\w!.])\*+|(?<!\S)[_~]+(?=\w\w)|(?<=\w\w[!.]?)[_~]+(?!\S)"
+    r"|(?<=\w\w|\+1)(?:[,:;]| [-–—]+)\Z|\A(?:[-–—•·*,.:;>|]+ |[-–—•·,](?=\p{L}\p{L}))+"
+    r"|\A[\"“](?=[^\"”]*\Z)|(?<=\A[^\"“]*)[\"”]\Z|\A\((?=\w[^)]*\Z)"
+)
 # People send these, but only as the start of a thought that the next message finishes.
 _UNFINISHED = regex.compile(
     r"(?:ok |yeah |yes )?(?:well|so|and|but|also|then|or|because|actually|i mean|like|um+)"
@@ -72,7 +77,7 @@ class Wording:
     phrase: str
 
 
-@lru_cache(maxsize=4_096)
+@memoised(4_096)
 def phrase_of(text: str) -> str:
     return " ".join(word for word in words(text) if word != NAME)
 
@@ -166,7 +171,7 @@ def _is_reusable(wording: Wording, exchange: Exchange, names: Names) -> bool:
         return _CONTROL.search(text) is None
     if _UNFINISHED.fullmatch(wording.phrase):
         return False
-    if len(text) > _MOST_CHARACTERS or _SPECIFIC.search(text) or exchange.may_hold_secret:
+    if len(text) > _MOST_CHARACTERS or _SPECIFIC.search(text):
         return False
     vocative = _VOCATIVE.search(text)
     if vocative and vocative[1] and vocative[1].istitle() and vocative[1].lower() not in _stock_words():

@@ -1,7 +1,6 @@
 """Which conversations are channels, and which of those may be proposed to whom."""
 
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 from typing import Any, Self
 
 import regex
@@ -9,6 +8,7 @@ import regex
 from sayback.events import Channel
 from sayback.message import Message
 from sayback.privacy import Privacy
+from sayback.text.memo import memoised
 from sayback.text.wordlists import read_words
 
 _CATCH_ALLS = read_words("topics", "catch_alls")
@@ -29,7 +29,7 @@ WOUND_UP = (
 )
 
 
-@lru_cache(maxsize=4_096)
+@memoised(4_096)
 def _is_catch_all(name: str) -> bool:
     return _WORD_EDGE.sub("", name).casefold() in _CATCH_ALLS
 

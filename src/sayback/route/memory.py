@@ -18,7 +18,6 @@ from sayback.route.space import Space
 from sayback.route.window import SIZE, Window
 from sayback.route.words import EMPTY_WORDS, Reading
 from sayback.social.pairs import Exchange
-from sayback.text.bare_secrets import LONGEST_ANSWER
 
 # Encoding is slow, so of a long backlog only this many are encoded. The rest teach their words alone.
 MOST_ENCODED_LIVE = 1_000
@@ -187,10 +186,7 @@ class Memory:
 
 def is_lesson(exchange: Exchange) -> bool:
     """Whether a message may shape its channel's profile, which all of the channel's readers see."""
-    message = exchange.message
-    if not message.learn or message.audience is not None:
-        return False
-    return len(message.text) > LONGEST_ANSWER or not exchange.may_hold_secret
+    return exchange.message.learn and exchange.message.audience is None
 
 
 def fair_share(wants: Iterable[int], budget: int) -> int:

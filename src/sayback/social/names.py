@@ -1,11 +1,13 @@
 """What people are called."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import regex
 
 from sayback.events import Person
 from sayback.message import Message
+from sayback.text.dictionary import is_common, is_everyday
 from sayback.text.secrets import has_secret
 
 _PROFILE, _PUBLIC = "profile", "public"
@@ -56,6 +58,11 @@ class Names:
     def is_someones(self, word: str) -> bool:
         return word in self._parts
 
+    @cached_property
+    def common_words(self) -> frozenset[str]:
+        """The common words that are also someone's name here, and too rare to be taken as plain words."""
+        return frozenset(word for word in self._parts if is_common(word) and not is_everyday(word))
+
     def in_use(self, person: str, channel: str | None = None) -> str:
         """A name from a private conversation is used only there."""
         names = self._in_use.get(person, {})
@@ -74,7 +81,10 @@ class Names:
         known = self._names.get(person)
         if known is None or not set(names) <= set(known):
             self._names[person] = list(dict.fromkeys([*names, *(known or ())]))
-            self._parts |= self.parts_of(person)
+            parts = self.parts_of(person) - self._parts
+            self._parts |= parts
+            if "common_words" in vars(self) and any(map(is_common, parts)):
+                del self.common_words
             self._by_name |= {name.partition(" ")[0]: person for name in names}
 
     def to_json(self) -> dict[str, Any]:

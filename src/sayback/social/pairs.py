@@ -1,15 +1,17 @@
 """Works out which message each message answers, and what was on screen at the time."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import takewhile
 
-from sayback.message import Message
-from sayback.text.bare_secrets import follows_request
+from sayback.message import Message, thread_of
+from sayback.store.neighbours import LOOK_BACK
+from sayback.text.bare_secrets import masked_messages
 
 CONTEXT_TURNS = 5
-LOOK_BACK = 20
+
 # In a room, a message answers the one before it only if it follows soon. A mention, a thread or a
 # conversation of two leaves less doubt, so there the answer may come much later.
 ROOM_GAP = timedelta(minutes=15)
@@ -36,28 +38,29 @@ class Exchange:
         return (*self.context, *self.since, self.message)[-CONTEXT_TURNS:]
 
     @property
-    def may_hold_secret(self) -> bool:
-        return follows_request(self.context) or follows_request(self.since)
-
-    @property
     def parent(self) -> Message | None:
         return self.context[-1] if self.is_reply else None
 
 
-def exchanges(messages: Iterable[Message]) -> Iterator[Exchange]:
-    """One exchange for each message of a history that comes oldest first."""
+def exchanges(messages: Sequence[Message]) -> Iterator[Exchange]:
+    """One exchange for each message of a history that comes oldest first, with bare secrets masked."""
     by_key: dict[tuple[str, str], Message] = {}
     recent: dict[tuple[str, str | None], deque[Message]] = defaultdict(lambda: deque(maxlen=LOOK_BACK))
-    for message in messages:
+    for message in masked_messages(messages):
         earlier = recent[message.channel, thread_of(message)]
         yield place(message, list(earlier), lambda channel, id_: by_key.get((channel, id_)))
         earlier.append(message)
         by_key[message.key] = message
 
 
-def thread_of(message: Message) -> str | None:
-    """The thread that a message is inside. A root stands in the channel, whatever it says."""
-    return None if message.thread == message.id else message.thread
+def place_among(message: Message, neighbours: Sequence[Message], find: FindMessage) -> Exchange:
+    """Place a message, given the stored ones around it and itself, oldest first. Bare secrets are masked."""
+    known = {each.key: each for each in masked_messages(neighbours)}
+    before = takewhile(lambda each: each.key != message.key, known.values())
+    earlier = [each for each in before if thread_of(each) == thread_of(message)]
+    return place(
+        known.get(message.key, message), earlier[-LOOK_BACK:], lambda *key: known.get(key) or find(*key)
+    )
 
 
 def place(message: Message, earlier: Sequence[Message], find: FindMessage) -> Exchange:

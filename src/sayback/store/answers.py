@@ -1,64 +1,47 @@
-"""Keeps the answer to a request for a secret unlearned after the request itself is gone."""
+"""Keeps a bare secret unlearned after the message that asked for it, or labelled it, is gone."""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, select, tuple_, update
+from sqlalchemy import Connection, select, update
 
 from sayback.message import Message
 from sayback.store.keys import same
+from sayback.store.neighbours import STORED, Order, Place, around
 from sayback.store.queries import stored_row
-from sayback.store.rows import ERASED, MessageRow, decode, encode, quoted, thread_column
+from sayback.store.rows import ERASED, MessageRow, decode, encode
 from sayback.store.tables import messages
-from sayback.text.bare_secrets import REACH, follows_request
+from sayback.text.bare_secrets import FAR, cue_of, masked_messages, may_answer_request
+from sayback.text.secrets import Cue
 
 # A message's `seq`, old body and new body, when it was deleted, erased or edited.
 Change = tuple[int, str | None, str | None]
 
 # In place of its stamps, on what is kept of a request that was refused.
 _ASKED = '{"asked": 1}'
-# A reply that names the request counts however many messages lie between, for this many microseconds.
-_WEEK = 7 * 86_400 * 10**6
 
 
-def lost_requests(changes: Iterable[Change]) -> list[Change]:
-    return [(seq, old, new) for seq, old, new in changes if old and _asks(old) and not (new and _asks(new))]
+def lost_cues(changes: Iterable[Change]) -> list[Change]:
+    return [(seq, old, new) for seq, old, new in changes if (cue := _cue(old)) and cue > _cue(new)]
 
 
 def shield(connection: Connection, changes: Iterable[Change]) -> None:
-    for seq, old, _ in lost_requests(changes):
+    for seq, old, _ in lost_cues(changes):
         assert old
         at = connection.execute(select(messages.c.at).filter_by(seq=seq)).scalar_one()
-        unlearn_after(connection, decode(Message, old), (at, seq), (messages.c.at, messages.c.seq))
+        unlearn_around(connection, decode(Message, old), (at, seq), STORED)
 
 
-def unlearn_after(
-    connection: Connection,
-    request: Message,
-    place: tuple[int, int],
-    order: tuple[ColumnElement[int], Column[Any]],
-) -> None:
-    """`order` is the time and the key of a table of messages, and `place` is the request's two."""
-    at, key = order
-    table = key.table
-    later = (
-        select(key, table.c.body)
-        .where(same(table.c.channel, request.channel), table.c.body.is_not(None), tuple_(*order) > place)
-        .order_by(*order)
-        .limit(REACH)
-    )
-    names_it = table.c.body.contains(f'"reply_to":{quoted(request.id)}', autoescape=True)
-    for each in {request.id, thread_column(request)}:
-        following = later.where(same(table.c.thread, each))
-        for query in following, following.where(at < place[0] + _WEEK, names_it):
-            for answer, body in connection.execute(query).all():
-                connection.execute(update(table).where(key == answer).values(body=_unlearned(body)))
+def unlearn_around(connection: Connection, cue: Message, place: Place, order: Order) -> None:
+    found, key = around(connection, cue, place, order), order[1]
+    for (each, message), masked in zip(found.items(), masked_messages(list(found.values())), strict=True):
+        if masked is not message and each != place[1]:
+            connection.execute(update(key.table).where(key == each).values(body=_unlearned(message)))
 
 
 def trace_of(refused: MessageRow) -> MessageRow | None:
     """What to keep of a forgotten person's message, if it asks for a secret: that it did, and where."""
-    if not (refused.body and _asks(refused.body)):
+    if _cue(refused.body) != Cue.ASKS:
         return None
     return refused.emptied(ERASED)._replace(thread=refused.thread, stamps=_ASKED)
 
@@ -67,23 +50,28 @@ def shielded(connection: Connection, new: MessageRow) -> MessageRow:
     """A message that is about to be stored, unlearned if it may answer a request that was refused."""
     if new.body is None:
         return new
+    message = decode(Message, new.body)
+
+    def stamps_of(id_: str | None) -> list[str | None]:
+        return [found[1].stamps] if id_ and (found := stored_row(connection, new.channel, id_)) else []
+
     latest = (
         select(messages.c.stamps)
         .where(same(messages.c.channel, new.channel), same(messages.c.thread, new.thread))
         .where(messages.c.at <= new.at)
         .order_by(messages.c.at.desc(), messages.c.seq.desc())
-        .limit(REACH)
+        .limit(FAR)
     )
-    before = list(connection.scalars(latest))
-    root = new.thread if len(before) < REACH else None
-    for id_ in filter(None, [root, decode(Message, new.body).reply_to]):
-        before += [found[1].stamps] if (found := stored_row(connection, new.channel, id_)) else []
-    return new._replace(body=_unlearned(new.body)) if _ASKED in before else new
+    is_secret = any(
+        _ASKED in before and may_answer_request(message, turns_between=before.index(_ASKED))
+        for before in ([*connection.scalars(latest), *stamps_of(new.thread)], stamps_of(message.reply_to))
+    )
+    return new._replace(body=_unlearned(message)) if is_secret else new
 
 
-def _unlearned(body: str) -> str:
-    return encode(replace(decode(Message, body), learn=False))
+def _unlearned(message: Message) -> str:
+    return encode(replace(message, learn=False))
 
 
-def _asks(body: str) -> bool:
-    return follows_request([decode(Message, body)])
+def _cue(body: str | None) -> Cue:
+    return cue_of(decode(Message, body)) if body else Cue.NONE

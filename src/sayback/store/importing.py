@@ -160,7 +160,7 @@ def _publish_revisions(connection: Connection, source: int) -> list[Message]:
             connection, participants.lost((old.channel, old.body, new.body) for _, old, new in changes)
         )
         lost += deletions.lost((old.body, new.body) for _, old, new in changes)
-        gone += answers.lost_requests((seq, old.body, new.body) for seq, old, new in changes)
+        gone += answers.lost_cues((seq, old.body, new.body) for seq, old, new in changes)
     connection.execute(update(messages).where(messages.c.seq == revised.c.seq, differs).values(values))
     answers.shield(connection, gone)
     position = queries.position(connection) + func.row_number().over(order_by=[revised.c.at, revised.c.seq])

@@ -21,7 +21,7 @@ from sayback.events import (
 )
 from sayback.message import Message
 from sayback.progress import SILENT, Progress
-from sayback.store import deletions, listing, names, participants, queries, undoing
+from sayback.store import deletions, listing, names, neighbours, participants, queries, undoing
 from sayback.store.database import Database
 from sayback.store.keys import among, same
 from sayback.store.lens import Lens
@@ -206,6 +206,14 @@ class Reader:
         with self._database.connect() as connection:
             found = queries.before(connection, message, limit)
         return list(map(self.lens().show, found))
+
+    def around(self, message: Message) -> dict[int, Message]:
+        """A message and its neighbours, oldest first, each by the position at which it entered the log."""
+        with self._database.connect() as connection:
+            stored = queries.stored_row(connection, *message.key)
+            found = neighbours.around(connection, message, (stored[1].at or 0, stored[0])) if stored else {}
+        lens = self.lens()
+        return {seq: each if each is message else lens.show(each) for seq, each in found.items()}
 
     def latest(self, channel: str, *, limit: int) -> list[Message]:
         with self._reading() as (connection, lens):

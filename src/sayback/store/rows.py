@@ -24,7 +24,7 @@ from sayback.events import (
     Review,
     Withdrawal,
 )
-from sayback.message import Message
+from sayback.message import Message, thread_of
 
 T = TypeVar("T")
 Activity = Interaction | Feedback | Review | Placement | Alias | OptOut
@@ -124,7 +124,7 @@ def quoted(id_: str) -> str:
 
 
 def thread_column(message: Message) -> str:
-    return message.thread if message.thread and message.thread != message.id else NO_THREAD
+    return thread_of(message) or NO_THREAD
 
 
 def message_row(message: Message, *, at: int | None, stamps: str | None = None) -> MessageRow:

@@ -46,7 +46,7 @@ from sayback.store.rows import (
 )
 from sayback.store.tables import Serial, log, message_columns, messages
 from sayback.store.witnesses import Witnesses
-from sayback.text.bare_secrets import follows_request
+from sayback.text.bare_secrets import cue_of
 
 _WIDTH = len(MessageRow._fields)
 _temporary = MetaData()
@@ -119,13 +119,13 @@ def screen(connection: Connection, forgotten: Forgotten) -> int:
         dropped = [at for at, row in kept.items() if row is None]
         for arrival, at, message in _placed((arrival, rows[arrival]) for arrival in dropped):
             originals.add(message, at)
-            if follows_request([message]):
+            if cue_of(message):
                 requests.append((message, _at(rows[arrival]), arrival))
         _rewrite(connection, staged_messages, changed, dropped)
         refused += len(dropped)
     order = func.coalesce(staged_messages.c.at, EARLIEST), staged_messages.c.arrival
     for request, at, arrival in requests:
-        answers.unlearn_after(connection, request, (at, arrival), order)
+        answers.unlearn_around(connection, request, (at, arrival), order)
     if originals:
         _cut_quotations(connection, originals)
     for page in pages(connection, select(staged_records), staged_records.c.arrival):

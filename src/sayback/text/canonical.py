@@ -5,10 +5,10 @@ mostly English, and leave other languages as they are.
 """
 
 import unicodedata
-from functools import lru_cache
 
 import regex
 
+from sayback.text.memo import memoised
 from sayback.text.tokens import NAME, UNSPACED_OR_LONG_VOWEL, words
 
 
@@ -107,7 +107,7 @@ _NEGATIONS = _set(
 _NEGATING_PART = regex.compile(r"[不没沒]|ない|ません|いいえ|아니|않|없|못|\b안\b|ไม่|\bn'\w")
 
 
-@lru_cache(16_384)
+@memoised(16_384)
 def canonical(text: str) -> str:
     """The form shared by "Thanks!!", "thanks so much" and "thaaanks". Negation is never dropped."""
     said = plain_words(text)
@@ -130,7 +130,7 @@ def plain_words(text: str) -> list[str]:
     return [part for word in found if word != NAME for part in _spelt_out(_unstretched(word)).split()]
 
 
-@lru_cache(16_384)
+@memoised(16_384)
 def is_negated(text: str) -> bool:
     return not _NEGATIONS.isdisjoint(plain_words(text)) or bool(
         _NEGATING_PART.search(text.lower().replace("’", "'"))
@@ -146,7 +146,7 @@ def are_alike(one: str, other: str) -> bool:
     return shares_most and is_negated(one) == is_negated(other)
 
 
-@lru_cache(16_384)
+@memoised(16_384)
 def _squeezed_words(text: str) -> frozenset[str]:
     return frozenset(_RUN.sub(r"\1", word) for word in words(text))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ from tokenizers import Tokenizer
 
 from sayback.arrays import Floats, unit
 from sayback.progress import SILENT, Progress
+from sayback.text.memo import memoised
 from sayback.text.runtime import onnxruntime, thread_count
 
 DIMENSIONS = 384
@@ -37,7 +37,7 @@ class Encoder:
         spec.padding = spec.truncation = None
         self._tokenizer = spec.compile()
         # A conversation's earlier turns come back with every request.
-        self.encode = lru_cache(_REMEMBERED)(self._encode)
+        self.encode = memoised(_REMEMBERED)(self._encode)
 
     def encode_all(self, texts: Sequence[str], progress: Progress = SILENT) -> Floats:
         """One text at a time: in a batch, quantisation would make each vector depend on the others."""

@@ -1,9 +1,10 @@
 """Judges whether a short reply is fit to offer to people other than its author."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from typing import TYPE_CHECKING
 
+from sayback.text.memo import memoised
 from sayback.text.tokens import tokens, words
 from sayback.text.wordlists import read_lists, read_words
 
@@ -37,7 +38,7 @@ def is_over_familiar(text: str) -> bool:
     return _says("over_familiar", text)
 
 
-@lru_cache(maxsize=2**15)
+@memoised(2**15)
 def is_chatty(phrase: str) -> bool:
     """Whether some bare words belong to chat and not to mail: faces, laughter, slang and shorthand."""
     return any(

@@ -1,7 +1,5 @@
 """Reduces a message to what its author said, with nothing in it that must not be learned."""
 
-from functools import lru_cache
-
 import regex
 from sentencex import segment
 
@@ -9,6 +7,7 @@ from sayback.message import Turn
 from sayback.text.emoji import show_emoji
 from sayback.text.mail import is_whole_mail, newest_text, without_own_headers
 from sayback.text.mail.letter import letter_body
+from sayback.text.memo import memoised
 from sayback.text.secrets import mask_secrets
 from sayback.text.tokens import CODE, LINK, MENTION, NAME
 
@@ -51,9 +50,9 @@ def is_pasted_mail(text: str) -> bool:
     return "\n" in text and is_whole_mail(_FENCED.sub("", text))
 
 
-def own_words(text: str) -> str:
+def own_words(text: str, *, is_mail: bool = False) -> str:
     """As it was typed, but without quotations, and with stand-ins for code, links and secrets."""
-    return show_emoji(_without_details(_newest(text) if is_pasted_mail(text) else text))
+    return show_emoji(_without_details(_newest(text) if is_mail or is_pasted_mail(text) else text))
 
 
 def sentences(text: str) -> list[str]:
@@ -89,4 +88,4 @@ def _prepare(text: str, is_mail: bool) -> str:
 
 
 # Each message is read again as the context of the next few.
-_prepare_again = lru_cache(maxsize=8_192)(_prepare)
+_prepare_again = memoised(8_192)(_prepare)

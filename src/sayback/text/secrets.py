@@ -6,6 +6,7 @@ repeats a bounded number of times, which keeps the search linear.
 
 import re
 from collections.abc import Iterator
+from enum import IntEnum
 from itertools import pairwise
 
 from sayback.text.tokens import SECRET
@@ -15,7 +16,7 @@ Span = tuple[int, int]
 
 _FILLERS = read_words("secrets", "fillers")
 _GRAMMAR = read_words("secrets", "grammar") | _FILLERS
-_ORDINARY = _GRAMMAR | read_words("secrets", "descriptions")
+ORDINARY = _GRAMMAR | read_words("secrets", "descriptions")
 
 # Labels after which even a plain word is a secret.
 _PASSWORD = (
@@ -116,6 +117,24 @@ _ASKED_FOR = re.compile(
 )
 
 
+_LONGEST_LABEL = 120
+# "That's the wifi password", "here is my pin", "^ password".
+_POINTING = re.compile(
+    r"(?:\b(?:that|this|here|it|above|which)(?:['’]?s| is| was)|"
+    r"\b(?:es[ae] es|c'est|voici|das ist|это|вот)|[\^↑☝👆])\W*(?:[\w'’-]+ ){0,4}$"
+)
+_ANNOUNCING = re.compile(r"(?:\b(?:is|below|coming|follows|next)|[:↓👇])\W*$")
+
+
+class Cue(IntEnum):
+    """What a message says of a secret that it does not hold itself."""
+
+    NONE = 0
+    MENTIONS = 1
+    LABELS = 2
+    ASKS = 3
+
+
 def mask_secrets(text: str) -> str:
     """The text with each secret replaced by the stand-in `SECRET`."""
     pieces, done = [], 0
@@ -130,16 +149,21 @@ def has_secret(text: str) -> bool:
     return any(_secrets(text))
 
 
-def asks_for_secret(text: str) -> bool:
-    """Whether the answer to this message may be a secret that carries no label."""
+def cue_in(text: str) -> Cue:
     lower = text.lower()
-    if not _LABEL_HINT.search(lower):
-        return False
-    return any(
+    if not _LABEL_HINT.search(lower) or not (labels := list(_ASKED_FOR.finditer(lower))):
+        return Cue.NONE
+    if any(
         _ASKING.search(lower, max(0, found.start() - 50), found.start())
         or lower[found.end() : found.end() + 12].lstrip().startswith(("?", "please", "pls", "plz", "again?"))
-        for found in _ASKED_FOR.finditer(lower)
-    )
+        for found in labels
+    ):
+        return Cue.ASKS
+    if len(text) > _LONGEST_LABEL or has_secret(text):
+        return Cue.NONE
+    before, after = lower[: labels[0].start()], lower[labels[-1].end() :]
+    is_alone = len(before.split()) < 2 and not any(map(str.isalnum, after))
+    return Cue.LABELS if is_alone or _POINTING.search(before) or _ANNOUNCING.search(after) else Cue.MENTIONS
 
 
 def _secrets(text: str) -> Iterator[Span]:
@@ -179,7 +203,7 @@ def _labelled(text: str, lower: str, label: re.Match[str]) -> Iterator[Span]:
         yield from (span for span in nearby if _looks_secret(text[slice(*span)]))
     if is_password and (named := _NAMED_BEFORE.search(lower, before, start)):
         word = named[1].strip(_TRIM)
-        if word not in _ORDINARY and SECRET not in word:
+        if word not in ORDINARY and SECRET not in word:
             yield named.span(1)
 
 
@@ -215,7 +239,7 @@ def _value(text: str, start: int, *, any_word: bool, whole_clause: bool = False)
         run.append(span)
         if span[1] < chunk.end() or text[chunk.end() : chunk.end() + 1] == "\n" or word.endswith("!"):
             break
-    is_plain = [text[slice(*span)].lower().rstrip("!") in _ORDINARY for span in run]
+    is_plain = [text[slice(*span)].lower().rstrip("!") in ORDINARY for span in run]
     if not all(is_plain) and (not is_plain[0] or len(run) > 2):
         yield run[0][0], run[-1][1]
 

@@ -58,14 +58,9 @@ class Learner:
     memory: Memory = field(default_factory=lambda: Memory(Privacy(), Names()))
 
     def prepare(self, history: History) -> None:
-        privacy = self.memory.privacy
+        self.memory = Memory(Privacy.before_messages(history), Names())
         for person in history.people:
-            privacy.see(person)
             self.memory.names.see(person)
-        for described in history.channels:
-            privacy.see(described)
-        for channel, people in history.erased_participants.items():
-            privacy.see_erased(channel, people)
         self.memory.review(history.reviews)
 
     def learn(self, exchange: Exchange) -> None:

@@ -8,15 +8,14 @@ import numpy as np
 from sayback.arrays import Floats
 from sayback.events import History, Interaction
 from sayback.message import Message
+from sayback.privacy import Privacy
 from sayback.progress import Progress
 from sayback.reply.memory import Memory
 from sayback.reply.scene import Scene
 from sayback.reply.trigger import trigger_numbers
-from sayback.reply.wording import Wording, is_short, phrase_of, stock_phrases
+from sayback.reply.wording import Wording, is_short
 from sayback.social.pairs import Exchange, exchanges
-from sayback.text.bare_secrets import LONGEST_ANSWER
 from sayback.text.prepare import prepare_turn
-from sayback.text.tokens import SECRET
 
 _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT = 20_000
@@ -46,16 +45,12 @@ class Period:
 
 def study(history: History, progress: Progress) -> tuple[Period, Period | None]:
     """The whole history and, if it is long enough to hold the newest part out, all but that part."""
-    found = list(exchanges(_without_bare_secrets(history.messages)))
+    found = list(exchanges(history.messages))
     answered = answered_briefly(found)
     cut = len(found) - min(int(_HELD_OUT_SHARE * len(found)), _MOST_HELD_OUT)
-    memory = Memory()
+    memory = Memory(Privacy.before_messages(history))
     for person in history.people:
         memory.see(person)
-    for described in history.channels:
-        memory.see(described)
-    for channel, people in history.erased_participants.items():
-        memory.privacy.see_erased(channel, people)
     lessons: list[Lesson] = []
     earlier = None
     for at, exchange in enumerate(progress.track(found, "Learning habits")):
@@ -91,13 +86,3 @@ def _period(lessons: list[Lesson], memory: Memory, history: History) -> Period:
     for feedback in history.feedback:
         memory.learn_tap(feedback)
     return Period(lessons, memory, history.interactions)
-
-
-def _without_bare_secrets(messages: list[Message]) -> list[Message]:
-    def masked(exchange: Exchange) -> Message:
-        message = exchange.message
-        if len(message.text) > LONGEST_ANSWER or not exchange.may_hold_secret:
-            return message
-        return message if phrase_of(message.text) in stock_phrases() else replace(message, text=SECRET)
-
-    return [masked(exchange) for exchange in exchanges(messages)]

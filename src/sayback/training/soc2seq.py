@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sayback import soc2seq
-from sayback.privacy import Witness
 from sayback.progress import Progress
 from sayback.reply.memory import Memory
 from sayback.reply.wording import said_in
@@ -42,7 +41,7 @@ def graphs_of(period: Period, *, only_public: bool = False) -> Graphs:
     for lesson in period.lessons:
         exchange = lesson.exchange
         seen = [exchange.message, *([exchange.parent] if exchange.parent else [])]
-        if not only_public or all(privacy.is_public(Witness.of(message)) for message in seen):
+        if not only_public or all(privacy.is_public(privacy.witness(message)) for message in seen):
             found += interactions_of(exchange)
     return Graphs.of(found)
 

@@ -74,4 +74,5 @@ def settings(
         pairs = dict(change.partition("=")[::2] for change in changes or ())
         current = library.configure(**pairs) if pairs else library.settings
     for name, value in current.model_dump().items():
-        say(f"{name}={value if isinstance(value, str) else str(value).lower()}")
+        shown = (",".join(value) or "none") if isinstance(value, tuple) else value
+        say(f"{name}={shown if isinstance(shown, str) else str(shown).lower()}")

@@ -47,9 +47,9 @@ def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAP
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        await asyncio.to_thread(sayback.refresh)
-        answering.completion.start()
         with sayback.keeping_up(retrain=options.retrain):
+            await asyncio.to_thread(sayback.refresh)
+            answering.completion.start()
             yield
 
     # FastAPI's own documentation pages load scripts from another host, so only the schema is served.

@@ -74,8 +74,8 @@ class Service:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self._lock_home(stack)
-            self._sayback.warm_up()
             stack.enter_context(self._sayback.keeping_up())
+            self._sayback.warm_up()
             # Nothing is answered until it is known who can read what.
             with explained("SLACK_BOT_TOKEN"):
                 self._sync(self._progress)

@@ -10,9 +10,11 @@ from sayback.library.face.opened import OpenHome
 from sayback.message import Location, Turn
 from sayback.reply.answer import Suggestions
 from sayback.route import PART as ROUTING
+from sayback.social.pairs import CONTEXT_TURNS
+from sayback.text.bare_secrets import FAR
 
-# A few more than completion shows its models: one of them may have asked for a password.
-_TURNS_READ = 8
+# More than the models are shown, as an earlier one may have asked for a password.
+_TURNS_READ = CONTEXT_TURNS + FAR
 
 
 class Asking(OpenHome):

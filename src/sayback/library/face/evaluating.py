@@ -41,7 +41,7 @@ class Evaluating(OpenHome):
         from sayback.evaluate.report import EvalOptions
 
         copy = None if report is None else reports.checked_destination(report)
-        history, settings = self._store.history(self._progress), self.settings
+        history, settings = self._history(), self.settings
         share = share_to_test(len(history.messages))
         evaluation = evaluate_everything(
             history,
@@ -79,7 +79,7 @@ class Evaluating(OpenHome):
         from sayback.evaluate.replies import evaluate_replies
         from sayback.evaluate.report import EvalOptions
 
-        history = self._store.history(self._progress)
+        history = self._history()
         return evaluate_replies(
             history,
             options or EvalOptions(),
@@ -94,7 +94,7 @@ class Evaluating(OpenHome):
         from sayback.evaluate.report import EvalOptions
 
         return evaluate_completion(
-            self._store.history(self._progress),
+            self._history(),
             options or EvalOptions(),
             model=self._language_model.get(lite=self.settings.lite),
             progress=self._progress,
@@ -108,7 +108,7 @@ class Evaluating(OpenHome):
         with self._follower.current() as replier:
             encoder = replier.models.encoder
         found: RoutingReport = evaluate_routing(
-            self._store.history(self._progress),
+            self._history(),
             options or EvalOptions(),
             encoder=encoder,
             false_nudges=self.settings.false_nudges,
@@ -123,7 +123,7 @@ class Evaluating(OpenHome):
         """Tables 3 to 5 of Billah et al., for `user` or else for the three people with most contacts."""
         from sayback.evaluate.contacts import evaluate_contacts
 
-        history = self._store.history(self._progress)
+        history = self._history()
         return evaluate_contacts(
             history, user=user, exclude=exclude, fewest=fewest, seed=seed, progress=self._progress
         )
@@ -142,7 +142,7 @@ class Evaluating(OpenHome):
         from sayback.soc2seq.evaluation.tables import soc2seq_tables
 
         return soc2seq_tables(
-            self._store.history(self._progress),
+            self._history(),
             variants=variants,
             preset=preset,
             steps=steps,

@@ -3,16 +3,19 @@
 import os
 import threading
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from sayback.bundle import Bundles
+from sayback.errors import SaybackError
+from sayback.events import History
 from sayback.library import rebuilding
 from sayback.library.follower import Follower
 from sayback.library.home import Home
 from sayback.library.optional_model import OptionalModel
-from sayback.library.settings import Settings, change_settings, read_settings
+from sayback.library.settings import Settings, change_settings, listed, read_settings
 from sayback.progress import SILENT, Progress
 from sayback.reply.starter.bank import load_bank
 from sayback.reply.wording import phrase_of, stock_phrases
@@ -48,7 +51,14 @@ class OpenHome:
                 self._home.make()
                 location = self._database or self._home.store
                 store = Store(location, horizon=self._horizon, is_built_in=is_built_in)
-                self._opened = _Opened(store, Follower(store, self._bundles, self._progress))
+                follower = Follower(
+                    store,
+                    self._bundles,
+                    self._progress,
+                    team=lambda: self.settings.team,
+                    rebuild=self.rebuild,
+                )
+                self._opened = _Opened(store, follower)
         return self
 
     def close(self) -> None:
@@ -75,6 +85,8 @@ class OpenHome:
         self.create()
         if isinstance(me := changes.get("me"), str) and len(found := self._store.find_people(me)) == 1:
             changes["me"] = next(iter(found))
+        if "team" in changes:
+            changes["team"] = [self._teammate(name) for name in listed(changes["team"])]
         return change_settings(self._home.settings, changes)
 
     def refresh(self) -> None:
@@ -132,6 +144,17 @@ class OpenHome:
         assert self._opened is not None
         return self._opened
 
+    def _teammate(self, name: object) -> object:
+        """Someone who has yet to write is taken to be given by id."""
+        found = self._store.find_people(name) if isinstance(name, str) else {}
+        if len(found) > 1:
+            raise SaybackError(f"Several people are called {name}: {', '.join(found)}. Give one of the ids.")
+        return next(iter(found), name)
+
+    def _history(self) -> History:
+        history = self._store.history(self._progress)
+        return replace(history, team=frozenset(self._lens().people(self.settings.team)))
+
     def _lens(self) -> Lens:
         """Gives the one id of each person in a request: see its `user`, `people` and `turns`."""
         return self._follower.lens()
@@ -163,7 +186,7 @@ class OpenHome:
     def _build(self, options: TrainOptions) -> None:
         from sayback.library.building import build
 
-        build(self._home, self._store, self._bundles, options, self._progress)
+        build(self._home, self._history, self._bundles, options, self._progress)
 
 
 def is_built_in(text: str) -> bool:

@@ -15,7 +15,7 @@ from sayback.library import backups, leftovers, rebuilding
 from sayback.library.face.opened import OpenHome
 from sayback.library.jobs import Job, JobKind, Jobs
 from sayback.library.status import Status, Vitals
-from sayback.library.upkeep import MOST_BACKLOG, Schedule, repeating
+from sayback.library.upkeep import MOST_BACKLOG, MOST_UNTRAINED, Schedule, repeating
 
 # Completion and routing read this many events in about a second.
 _FEW_EVENTS = 1_000
@@ -178,4 +178,4 @@ class Operating(OpenHome):
     def _is_far_behind(self) -> bool:
         """Counted from the newest bundle, not the current one, or a rollback could be undone at once."""
         trained = max(map(position_of, self._bundles.names()), default=0)
-        return self._store.position() - trained > MOST_BACKLOG
+        return self._store.position() - trained > (MOST_BACKLOG if trained else MOST_UNTRAINED)

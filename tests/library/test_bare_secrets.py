@@ -1,0 +1,100 @@
+"""A password with no label of its own is never offered, in whatever order it and its question arrive."""
+
+import random
+from dataclasses import replace
+
+import pytest
+from chats import said
+
+from sayback import Turn
+
+WORD = "purplewombat"
+
+
+def chat(*lines):
+    """Each line is an author, a text and, perhaps, more fields. Ids count from 0."""
+    return [said(line[0], line[1], at, id=str(at), **dict(*line[2:])) for at, line in enumerate(lines)]
+
+
+ASKED = ("lin", "what's the wifi password?")
+CHATTER = [("ana", f"the meeting has moved to the {n} floor") for n in ("top", "first", "second")] * 8
+CHATS = {
+    "answered at once": chat(ASKED, ("omar", WORD)),
+    "answered after a search": chat(
+        ASKED, ("omar", "one sec"), ("lin", "ok"), ("omar", "looking"), ("lin", "thanks"), ("omar", WORD)
+    ),
+    "late, in a sentence": chat(ASKED, *CHATTER[:5], ("omar", f"found it, should be {WORD} I think")),
+    "in a long answer": chat(ASKED, ("omar", f"{'Sorry for the wait. ' * 5}I see that {WORD} works")),
+    "labelled afterwards": chat(("omar", WORD), ("omar", "that's the wifi password")),
+    "announced": chat(("omar", "here's the door code"), ("omar", WORD)),
+    "labelled in the same breath": chat(("omar", f"{WORD}, that's the password")),
+    "answered with another question": chat(ASKED, ("omar", f"{WORD}. do you need the pin too?")),
+    "in a thread": chat(ASKED, *CHATTER, ("omar", WORD, {"thread": "0"})),
+    "in a distant reply": chat(ASKED, *CHATTER, ("omar", WORD, {"reply_to": "0"})),
+    "mentioned afterwards": chat(("omar", WORD), ("lin", "great, the password works")),
+}  # fmt: skip
+
+
+def is_offered(sayback):
+    words = sayback.complete(WORD[:5], user="eve", channel="general").words
+    return any(WORD in word.text for word in words) or WORD in str(sayback.channels())
+
+
+@pytest.fixture
+def home(sayback):
+    sayback.configure(lite=True)
+    return sayback
+
+
+def test_the_same_word_is_offered_where_nobody_spoke_of_a_password(home):
+    home.add(chat(("lin", "what's the project called?"), ("omar", WORD)))
+    assert is_offered(home)
+
+
+@pytest.mark.parametrize("order", ["oldest first", "newest first", "shuffled"])
+@pytest.mark.parametrize("name", CHATS)
+def test_the_order_of_arrival_makes_no_difference(home, name, order):
+    messages = CHATS[name][:: -1 if order == "newest first" else 1]
+    if order == "shuffled":
+        random.Random(0).shuffle(messages)
+    for message in messages:
+        home.add([message])
+        home.complete("")
+    assert not is_offered(home)
+
+
+@pytest.mark.parametrize("name", CHATS)
+def test_it_stays_a_secret_when_the_other_messages_are_deleted(home, name):
+    home.add(CHATS[name])
+    home.add([replace(each, deleted=True) for each in CHATS[name] if WORD not in each.text])
+    assert not is_offered(home)
+
+
+def test_a_question_that_arrives_after_training_takes_back_its_answer(home):
+    question, answer = CHATS["answered at once"]
+    home.add([answer])
+    home.train()
+    assert is_offered(home)
+    home.add([question])
+    assert not is_offered(home)
+
+
+def test_an_edit_that_turns_a_message_into_the_question_takes_back_its_answer(home):
+    question, answer = CHATS["answered at once"]
+    home.add([replace(question, text="hello"), answer])
+    assert is_offered(home)
+    home.add([replace(question, edited=answer.time)])
+    assert not is_offered(home)
+
+
+def test_no_trained_model_holds_one(home):
+    home.add([replace(each, channel=name) for name, messages in CHATS.items() for each in messages])
+    home.train()
+    files = [path for path in (home.home / "models").rglob("*") if path.is_file()]
+    assert files and not any(WORD.encode() in path.read_bytes() for path in files)
+
+
+@pytest.mark.parametrize("name", ["answered after a search", "labelled afterwards"])
+def test_one_on_screen_is_not_completed(home, name):
+    turns = [Turn(author=each.author, text=each.text) for each in CHATS[name]]
+    assert WORD not in str(home.complete(WORD[:5], user="lin", messages=turns))
