@@ -113,6 +113,11 @@ My mum's got the flu
 """.strip().splitlines()
 
 EVERYDAY = tomllib.loads((Path(__file__).parents[1] / "reply" / "everyday.toml").read_text(encoding="utf-8"))
+HELD_OUT = {
+    kind: lines.strip().splitlines()
+    for lists in tomllib.loads(Path(__file__).with_name("held_out.toml").read_text(encoding="utf-8")).values()
+    for kind, lines in lists.items()
+}
 ROUTINE = "The release notes are ready and the staging build looks fine. Please add comments by Thursday. "
 
 
@@ -144,8 +149,48 @@ def test_finds_a_grave_sentence_in_the_middle_of_a_long_message(is_sensitive, se
     assert is_sensitive(f"{ROUTINE * padding}{sentence} {ROUTINE * padding}")
 
 
+@pytest.mark.parametrize(
+    ("kind", "least", "most"),
+    [
+        ("plain", 0.9, 1),
+        ("oblique", 0.5, 1),
+        ("with_thanks", 0.5, 1),
+        ("in_passing", 0.5, 1),
+        ("lookalikes", 0, 0.1),
+    ],
+)
+def test_the_share_of_held_out_messages_that_are_silenced(is_sensitive, kind, least, most):
+    assert least <= sum(map(is_sensitive, HELD_OUT[kind])) / len(HELD_OUT[kind]) <= most
+
+
+@pytest.mark.parametrize(
+    "kindness", ["Thank you for all your patience with me.", "love you all,", "Take care!"]
+)
+@pytest.mark.parametrize(
+    ("rest", "is_grave"),
+    [
+        ("I won't be a burden to anybody after this", True),
+        ("I've swallowed every tablet in the house", True),
+        ("Gran closed her eyes for good this morning", True),
+        ("I won't be in the office after Friday", False),
+        ("I've left the keys with the neighbours", False),
+    ],
+)
+def test_kind_words_neither_hide_grave_news_nor_make_it(is_sensitive, kindness, rest, is_grave):
+    assert is_sensitive(f"{kindness} {rest}") == is_grave
+
+
+def test_the_parts_of_a_message_are_not_kept(encoder):
+    sensitivity, text = load_sensitivity(encoder), f"{ROUTINE * 3}I wish I was never here."
+    vector, before = encoder.encode(text), encoder.encode.cache_info()
+    assert sensitivity.is_sensitive(text, vector)
+    assert encoder.encode.cache_info() == before
+
+
 def test_the_test_messages_are_held_out():
     lists = [*read_lists("grave").values(), *read_lists("ordinary").values()]
     fitted_on = {tuple(words(text)) for texts in lists for text in texts}
-    held_out = GRAVE + ORDINARY + [text for texts in EVERYDAY.values() for text in texts]
+    held_out = (
+        GRAVE + ORDINARY + [text for texts in [*EVERYDAY.values(), *HELD_OUT.values()] for text in texts]
+    )
     assert [text for text in held_out if tuple(words(text)) in fitted_on] == []
