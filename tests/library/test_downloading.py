@@ -20,6 +20,7 @@ def test_after_downloading_an_answer_adds_nothing_to_the_cache(tmp_path):
     prepared = cache_after("download", "--no-multilingual", "--no-language-model")
     assert prepared
     assert not (tmp_path / "home").exists()
+    (tmp_path / "home").mkdir()
     assert cache_after("suggest", "thanks for the help!") == prepared
 
 

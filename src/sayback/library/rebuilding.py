@@ -20,9 +20,10 @@ logger = logging.getLogger("sayback")
 
 def are_models_outdated(store: Store, bundles: Bundles, removed: int) -> bool:
     """Whether they hold what was removed up to that position, or know people by the wrong ids."""
-    if bundles.is_old_format():
-        return True
     position = bundles.current_position()
+    if bundles.is_old_format():
+        # Those of another store are left alone: the database's URL may only have been forgotten.
+        return (position or 0) <= store.position()
     return position is not None and position < max(removed, store.last_regrouping())
 
 
