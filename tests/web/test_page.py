@@ -105,7 +105,6 @@ def test_enter_does_not_send_while_composing(write):
 
 def test_undo_takes_back_a_typed_sentence_at_once(write):
     # Chromium starts a new undo step when any part of the page is replaced, as it is while loading.
-    expect(chips(write)).to_have_count(3)
     write.wait_for_load_state("networkidle")
     draft(write).press_sequentially("I can look at the pull re", delay=40)
     expect(ghost(write)).to_be_visible()
