@@ -1,17 +1,24 @@
 """Array types, a little shared maths, and the file format of every saved model."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
+T = TypeVar("T")
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+
+
+_MOST_BYTES_READ = 16_000_000
+_KINDS = {"BOOL": "?"} | {
+    f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8)
+}
 
 
 def log_softmax(scores: Floats) -> Floats:
@@ -35,6 +42,10 @@ def runs(starts: Ints, lengths: Ints) -> Ints:
     return shifts + np.arange(len(shifts))
 
 
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    return [items[at] for at in np.linspace(0, len(items) - 1, min(most, len(items))).astype(int).tolist()]
+
+
 def save_part(folder: Path, name: str, arrays: Mapping[str, NDArray[Any]], facts: Mapping[str, Any]) -> None:
     """Write a model as `name.safetensors` and `name.json`."""
     save_file({key: np.ascontiguousarray(a) for key, a in arrays.items()}, folder / f"{name}.safetensors")
@@ -42,7 +53,20 @@ def save_part(folder: Path, name: str, arrays: Mapping[str, NDArray[Any]], facts
 
 
 def load_part(folder: Path, name: str) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
-    return load_file(folder / f"{name}.safetensors"), json.loads((folder / f"{name}.json").read_bytes())
+    """A large file is mapped, so that its pages are read as needed and shared between processes."""
+    path = folder / f"{name}.safetensors"
+    arrays = _mapped(path) if path.stat().st_size > _MOST_BYTES_READ else load_file(path)
+    return arrays, json.loads((folder / f"{name}.json").read_bytes())
+
+
+def _mapped(path: Path) -> dict[str, NDArray[Any]]:
+    """Copy on write: the arrays may be changed, and the file never is."""
+    whole = np.asarray(np.memmap(path, np.uint8, mode="c"))
+    start = 8 + int(whole[:8].view("<u8")[0])
+    return {
+        name: whole[start:][slice(*each["data_offsets"])].view(_KINDS[each["dtype"]]).reshape(each["shape"])
+        for name, each in json.loads(whole[8:start].tobytes()).items()
+    }
 
 
 def has_part(folder: Path, name: str) -> bool:

@@ -1,0 +1,1 @@
+"""Tables of integers that only grow, with postings, and that are mapped from their files when large."""

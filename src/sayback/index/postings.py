@@ -1,0 +1,81 @@
+"""Finds the rows that have some key, without scanning them all."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sayback.arrays import Ints
+
+# The newest rows are few enough to scan.
+_MOST_IN_TAIL = 4_096
+# Segments are merged up to this size, which bounds the memory and the time that a merge takes.
+_MOST_IN_SEGMENT = 2_000_000
+
+
+class Segment(NamedTuple):
+    """The rows of the nth of the sorted `keys` are `rows[offsets[n] : offsets[n + 1]]`. It never changes."""
+
+    keys: Ints
+    offsets: Ints
+    rows: Ints
+
+    @classmethod
+    def of(cls, first_row: int, keys: Ints) -> "Segment":
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order].astype(np.int64)
+        starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+        return cls(
+            keys[starts], np.append(starts, len(keys)).astype(np.int32), (order + first_row).astype(np.int32)
+        )
+
+
+class Postings:
+    """Immutable segments for the older rows, and a tail of the newest."""
+
+    def __init__(self) -> None:
+        self._segments: list[Segment] = []
+        self._indexed = 0
+        self._tail: Ints = np.zeros(0, np.int64)
+
+    def update(self, size: int, keys_between: Callable[[int, int], Ints]) -> None:
+        """Take in the rows up to `size`. `keys_between(start, end)` gives the key of each row in a range."""
+        if size == self._indexed + len(self._tail):
+            return
+        if size - self._indexed > _MOST_IN_TAIL:
+            start, segments = self._indexed, self._segments
+            while segments and len(segments[-1].rows) < min(2 * (size - start), _MOST_IN_SEGMENT):
+                start -= len(segments.pop().rows)
+            for first in range(start, size, _MOST_IN_SEGMENT):
+                segments.append(Segment.of(first, keys_between(first, min(first + _MOST_IN_SEGMENT, size))))
+            self._indexed = size
+        self._tail = keys_between(self._indexed, size).copy()
+
+    def rows(self, key: int, most: int | None = None) -> Ints:
+        """In ascending order: all the rows with this key, or the `most` newest."""
+        found: list[Ints] = [(self._tail == key).nonzero()[0] + self._indexed]
+        count = len(found[0])
+        for keys, offsets, rows in reversed(self._segments):
+            if most is not None and count >= most:
+                break
+            at = keys.searchsorted(key)
+            if at < len(keys) and keys[at] == key:
+                found.append(rows[offsets[at] : offsets[at + 1]][-(most or 0) :])
+                count += len(found[-1])
+        return np.concatenate(found[::-1])[-(most or 0) :]
+
+    def to_arrays(self, name: str) -> dict[str, Ints]:
+        """The tail is left out, as `update` finds it again."""
+        return {
+            f"{name}.{at}.{field}": array
+            for at, segment in enumerate(self._segments)
+            for field, array in segment._asdict().items()
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Ints], name: str) -> Self:
+        postings = cls()
+        while f"{name}.{(at := len(postings._segments))}.keys" in arrays:
+            postings._segments.append(Segment(*(arrays[f"{name}.{at}.{field}"] for field in Segment._fields)))
+        postings._indexed = sum(len(segment.rows) for segment in postings._segments)
+        return postings
