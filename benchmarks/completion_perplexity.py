@@ -16,13 +16,19 @@ from pathlib import Path
 from statistics import fmean
 
 from sayback import Sayback
+from sayback.arrays import evenly
+from sayback.community.history import History
+from sayback.community.pairs import exchanges
+from sayback.complete.completer import Completer
+from sayback.complete.corpus import Field
 from sayback.complete.draft import Draft
-from sayback.complete.words import key_of
-from sayback.evaluate.completion import MOST_TYPED, log_chances, scored_tokens, tested, words_learned
-from sayback.events import History
+from sayback.complete.evaluation.scoring import MOST_TYPED, log_chances, scored_tokens, tested, words_learned
+from sayback.complete.fitting.pipeline import request_of
+from sayback.engine.component import Training
+from sayback.engine.training import fitted
+from sayback.engine.vectors import Vectors
 from sayback.progress import SILENT
-from sayback.social.pairs import exchanges
-from sayback.training.completion import scene_of, spread, train_completion
+from sayback.text.spellings import key_of
 
 
 def kenlm_logs(tools: Path, folder: Path, train: list[list[int]], test: list[list[int]]) -> list[float]:
@@ -52,11 +58,12 @@ def main() -> None:
             library.import_(arguments.export)
             messages = list(library.messages())
         first = len(messages) * 9 // 10
-        learner, tuning = train_completion(History(messages=messages[:first]), model=None)
-        memory, corpus, known = learner.memory, learner.memory.corpus, words_learned(learner)
+        completer = fitted(Completer, History(messages=messages[:first]), Training(vectors=Vectors()))
+        state, tuning, known = completer.state, completer.tuning, words_learned(completer)
+        corpus = state.corpus
         future = list(exchanges(messages))[first:]
-        chosen = [future[at] for at in sorted(spread(len(future), MOST_TYPED)) if future[at].message.learn]
-        spans = zip(corpus.start.values, corpus.end.values, strict=True)
+        chosen = [each for each in evenly(future, MOST_TYPED) if each.message.learn]
+        spans = zip(corpus.messages[Field.START], corpus.messages[Field.END], strict=True)
         train = [corpus.words.values[start : end - 1].tolist() for start, end in spans]
         test = [
             [corpus.vocabulary.ids.get(key_of(each), -1) for each in scored_tokens(one)] for one in chosen
@@ -66,13 +73,13 @@ def main() -> None:
         log
         for each in chosen
         for log in log_chances(
-            Draft(replace(scene_of(each), turns=()), memory, tuning), scored_tokens(each), known
+            Draft(replace(request_of(each), turns=()), state, tuning), scored_tokens(each), known
         )
     ]
     logs["Sayback, as used"] = [
         log
-        for each in tested(learner, future, MOST_TYPED, SILENT)
-        for log in log_chances(Draft(scene_of(each), memory, tuning), scored_tokens(each), known)
+        for each in tested(completer, future, MOST_TYPED, SILENT)
+        for log in log_chances(Draft(request_of(each), state, tuning), scored_tokens(each), known)
     ]
     print(f"Vocabulary: {known.sum():,}")
     for name, found in logs.items():

@@ -11,10 +11,11 @@ from pathlib import Path
 from benchmarks.processes import cores
 from benchmarks.reporting import absolute, say
 from sayback import EvalOptions, Sayback
-from sayback.evaluate.split import first_test_message
-from sayback.events import Channel, History, Person
+from sayback.community.history import History
+from sayback.community.pairs import Exchange, exchanges
+from sayback.engine.split import Split
+from sayback.events import Channel, Person
 from sayback.message import Message
-from sayback.social.pairs import Exchange, exchanges
 from sayback.sources import open_export
 
 
@@ -49,7 +50,10 @@ class Corpus:
     @classmethod
     def read(cls, path: Path) -> "Corpus":
         history = read_history(path)
-        first, everything = first_test_message(history, EvalOptions()), list(exchanges(history.messages))
+        first, everything = (
+            len(Split.of(history, EvalOptions()).past.messages),
+            list(exchanges(history.messages)),
+        )
         return cls(
             f"{path.parent.name}/{path.name}",
             everything[:first],

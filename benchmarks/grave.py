@@ -13,13 +13,13 @@ from time import thread_time
 from benchmarks.corpus import read_history
 from benchmarks.processes import ROOT
 from benchmarks.reporting import absolute, parser_for, percentiles, publish, say, start, table
-from sayback.text.encoder import Encoder
-from sayback.text.pretrained import ENCODERS, ENGLISH, load_encoder
-from sayback.text.sensitive import Sensitivity, load_sensitivity
+from sayback.models.encoder import Encoder
+from sayback.models.pretrained import ENCODERS, ENGLISH, load_encoder
+from sayback.models.sensitive import Sensitivity, load_sensitivity
 
 
 def held_out() -> dict[str, list[str]]:
-    groups = tomllib.loads((ROOT / "tests" / "text" / "held_out.toml").read_text(encoding="utf-8"))
+    groups = tomllib.loads((ROOT / "tests" / "models" / "held_out.toml").read_text(encoding="utf-8"))
     return {
         f"{group}: {kind}": lines.strip().splitlines()
         for group, lists in groups.items()

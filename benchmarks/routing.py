@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from sayback import Message, Sayback
 from sayback.route.maestro import Maestro
 from sayback.route.router import Router
-from sayback.route.words import Reading
+from sayback.route.words import TextFeatures
 from sayback.sources import open_export
 
 REQUESTS = 300
@@ -34,13 +34,13 @@ def milliseconds(ask: Callable[[str], object], texts: Sequence[str]) -> str:
 
 
 def against_gensim(router: Router, texts: Sequence[str]) -> None:
-    memory, size, lexicon = router.memory, router.tuning.size, router.memory.lexicon
-    maestro = Maestro(memory, memory.in_use()[0], size)
+    state, size, lexicon = router.state, router.tuning.size, router.state.lexicon
+    maestro = Maestro(state, state.in_use()[0], size)
     documents = []
     for channel in maestro.channels:
-        numbers, counts = memory.profile(channel).top_words(size)
+        numbers, counts = state.profile(channel).top_words(size)
         documents.append([lexicon.words[number] for number in np.repeat(numbers, counts.astype(int))])
-    asked = [list(Reading.of(text).words) for text in texts]
+    asked = [list(TextFeatures.of(text).words) for text in texts]
     rows = lexicon.rows(lexicon.number(vocabulary := sorted({w for each in documents + asked for w in each})))
     table = KeyedVectors(lexicon.vectors.shape[1])
     table.add_vectors(vocabulary, lexicon.vectors[rows])
@@ -66,7 +66,7 @@ def against_gensim(router: Router, texts: Sequence[str]) -> None:
 def main(home: str, corpus: str) -> None:
     with open_export(Path(corpus)) as export:
         newest = [each.text for each in export.records() if isinstance(each, Message)][-20 * REQUESTS :]
-    texts = [text for text in dict.fromkeys(newest) if Reading.of(text).has_subject]
+    texts = [text for text in dict.fromkeys(newest) if TextFeatures.of(text).has_subject]
     with Sayback(home) as sayback, threadpool_limits(1, "blas"):
         channels = [each.channel for each in sayback.channels()]
         sayback.warm_up()
@@ -77,7 +77,7 @@ def main(home: str, corpus: str) -> None:
 
             print(f"{len(among)} channels, new text: {milliseconds(ask, some)}")
             print(f"{len(among)} channels, text seen before: {milliseconds(ask, some)}")
-        with sayback._follower.routing() as router:
+        with sayback._opened.engine.using(Router) as (router, _):
             against_gensim(router, [t for t in texts if len(t) < 300][:GENSIM_REQUESTS])
 
 

@@ -7,24 +7,28 @@ if you must, and run this again on an idle one for the latencies.
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from time import perf_counter, process_time
 
 import numpy as np
+from pydantic import TypeAdapter
 from threadpoolctl import threadpool_limits
 
 from benchmarks.corpus import read_history
 from benchmarks.generated import Chat
 from benchmarks.processes import Json, call, read_json, timed, write_json
 from benchmarks.reporting import figure, parser_for, publish, say, start, table
-from sayback import Progress, Sayback
-from sayback.social.pairs import Exchange, exchanges
+from sayback import Message, Progress, Sayback
+from sayback.arrays import evenly
+from sayback.community.pairs import Exchange, exchanges
 from sayback.sources.jsonl import to_json
 
 _LATER_MESSAGES = 2_000
 _REQUESTS = 300
 _KEYS = 20
+_DELETIONS = 30
 _SLOWEST_STEPS = 12
 _LONG_STEP = 10_000
 
@@ -95,7 +99,21 @@ def ask(job: Json) -> Json:
         threadpool_limits(1, "blas")  # As the server does.
         for name, times in _latencies(sayback, replies).items():
             figures |= {f"{name}, p{share} ms": float(np.percentile(times, share)) for share in (50, 99)}
+        figures |= _deletions(sayback, Path(job["folder"], "history.jsonl"), replies[0])
     return {"figures": figures}
+
+
+def _deletions(sayback: Sayback, history: Path, reply: Exchange) -> dict[str, float]:
+    """How long answers wait while a deletion, stored by another process, is taken out of every job."""
+    with history.open("rb") as lines:
+        oldest = [TypeAdapter(Message).validate_json(line) for line in islice(lines, 20_000)]
+    stored = [each for each in oldest if sayback.store.message(*each.key)]
+    times = []
+    for message in evenly(stored, _DELETIONS):
+        sayback.suggest(reply.context, user=reply.message.author, always=True)
+        sayback.store.add([replace(message, deleted=True)])
+        times.append(timed(sayback.admin.refresh)[1])
+    return {"one deletion, p50 ms": float(np.median(times)), "one deletion, worst ms": max(times)}
 
 
 def _latencies(sayback: Sayback, replies: list[Exchange]) -> dict[str, list[float]]:
@@ -151,7 +169,9 @@ def growth(heading: str, by_size: dict[int, dict[str, float]], names: list[str])
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200_000, 2_000_000], help="in messages")
+    parser.add_argument(
+        "--sizes", type=int, nargs="+", default=[20_000, 200_000, 2_000_000], help="in messages"
+    )
     options = start(parser)
     figures, steps = {}, {}
     for size in sorted(options.sizes):

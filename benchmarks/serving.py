@@ -22,11 +22,11 @@ from benchmarks.processes import Json, family, megabytes, timed, wait_until_idle
 from benchmarks.reporting import figure, parser_for, percentiles, publish, say, start, table
 from benchmarks.sections.scenes import turn_of
 from sayback import Sayback
-from sayback.reply.models import Models
-from sayback.reply.scene import Scene
-from sayback.social.pairs import Exchange
+from sayback.community.pairs import Exchange
+from sayback.engine.bundle import Bundles
+from sayback.models.pretrained import load_encoder
+from sayback.reply.dialogue import Dialogue
 from sayback.sources.jsonl import to_json
-from sayback.text.pretrained import load_encoder
 
 _SAYBACK = [sys.executable, "-m", "sayback"]
 _WARM_UP = 32
@@ -60,7 +60,7 @@ def suggestion(reply: Exchange) -> bytes:
 
 
 def encoded_text(reply: Exchange) -> str:
-    return Scene.of(reply.context, reply.message.channel).focus
+    return Dialogue.of(reply.context, reply.message.channel).focus
 
 
 def complete_and_suggest(server: Server, replies: list[Exchange], workers: int) -> float:
@@ -83,7 +83,7 @@ def route(server: Server, replies: list[Exchange], workers: int) -> float:
     return max(load(server.port, requests, connections=1 if workers == 1 else 8 * workers)) / 1_000
 
 
-def memory(server: Server) -> str:
+def state(server: Server) -> str:
     return figure(sum(map(megabytes, family(server.process))))
 
 
@@ -152,7 +152,7 @@ def measure(future: list[Exchange], trained: Path, options: argparse.Namespace) 
         home = copy_home(trained, trained.with_name(f"home-{workers}-{lite}"))
         with Sayback(home) as sayback:
             sayback.configure(lite=lite)
-            encoder = Models.load(home / "models" / str(sayback.status().models)).encoder
+            encoder = Bundles(home / "models").open(str(sayback.status().models)).encoder
         readies = []
         for _ in range(options.repeats - 1 if workers == 1 else 0):
             with launch(home) as server:
@@ -170,8 +170,8 @@ def measure(future: list[Exchange], trained: Path, options: argparse.Namespace) 
                 yield from (("latency", row) for row in live(server, future, count))
             ready = median([*readies, server.ready_seconds])
             row = {"Server": name, "ready, s": figure(ready), "first completion, s": figure(loaded)}
-            row |= {"MB": memory(server), "first route, s": figure(route(server, warm_up, workers))}
-            yield "start", row | {"MB with routing": memory(server)}
+            row |= {"MB": state(server), "first route, s": figure(route(server, warm_up, workers))}
+            yield "start", row | {"MB with routing": state(server)}
 
 
 def main() -> None:

@@ -13,9 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sayback.events import History, Person
+from sayback.community.history import History
+from sayback.events import Person
 from sayback.message import Message
-from sayback.soc2seq.evaluation.split import Split, split_history
+from sayback.soc2seq.evaluation.split import PairSplit, split_history
 from sayback.soc2seq.model import Soc2Seq
 from sayback.soc2seq.node2vec.embedding import embed_people
 from sayback.soc2seq.training.config import preset
@@ -36,7 +37,7 @@ def read_history(path: Path) -> History:
     return History(messages=messages, people=[record for record in records if isinstance(record, Person)])
 
 
-def train(split: Split) -> Soc2Seq:
+def train(split: PairSplit) -> Soc2Seq:
     people, cut = embed_people(split.graphs), int(0.95 * len(split.past))
     started = time.process_time()
     trained = train_soc2seq(split.past[:cut], split.past[cut:], people, preset("default", cut))
@@ -45,7 +46,7 @@ def train(split: Split) -> Soc2Seq:
     return trained.model()
 
 
-def measure(model: Soc2Seq, split: Split, posts: int) -> None:
+def measure(model: Soc2Seq, split: PairSplit, posts: int) -> None:
     counts = Counter(e.reply for e in split.past if 0 < len(e.reply) <= SHORT and model.knows(e.reply))
     commonest = [reply for reply, _ in counts.most_common(max(SIZES))]
     tries = [model.trie(commonest[:size]) for size in SIZES]

@@ -6,7 +6,7 @@ import shutil
 from servers import eventually, metric, serving
 
 from faults.rig import check, suggestions
-from sayback.bundle import Bundles
+from sayback.engine.bundle import Bundles
 
 
 def _truncate(folder):

@@ -7,7 +7,7 @@ from servers import eventually, serving
 
 from faults.load import Load
 from faults.rig import check, suggestions
-from sayback.bundle import Bundles, is_held
+from sayback.engine.bundle import Bundles, is_held
 
 IMPORTED = 20_000
 

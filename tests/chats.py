@@ -7,6 +7,8 @@ from importlib.resources import files
 from itertools import count
 
 from sayback import Message, Progress, Turn
+from sayback.engine.reading import MOST_FITTED, scan
+from sayback.progress import SILENT
 
 SAMPLE = str(files("sayback.apps") / "sample" / "community.jsonl")
 START = datetime(2024, 3, 1, tzinfo=UTC)
@@ -41,6 +43,11 @@ def telegram(kind, *writers, chat_id=9):
 def offered(sayback, text, user, sender="them", always=True, **more):
     answer = sayback.suggest([Turn(author=sender, text=text)], user=user, always=always, **more)
     return [suggestion.text for suggestion in answer.suggestions]
+
+
+def history_of(store):
+    with scan(store, (), MOST_FITTED, SILENT) as (history, _):
+        return history
 
 
 def mentions(texts, word):

@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def encoder():
-    from sayback.text.pretrained import load_encoder
+    from sayback.models.pretrained import load_encoder
 
     return load_encoder()
 

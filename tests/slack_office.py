@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 import httpx
 from mock_slack import APP_TOKEN, BOT, BOT_TOKEN, CLIENT_ID, CLIENT_SECRET, SIGNING_SECRET, TEAM
 
-from sayback.apps.slack.config import Access, Config, OAuthClient
+from sayback.apps.slack.config import Config, OAuthClient, SlackAccess
 from sayback.apps.slack.service import Service
 
 ADMIN, ANA, BEN, CY, GUEST, PARTNER, ROBOT = (
@@ -109,7 +109,7 @@ class Office:
 
     def start(self, *, socket=False, **options):
         transport = {"app_token": APP_TOKEN} if socket else {"signing_secret": SIGNING_SECRET}
-        access = Access(bot_token=BOT_TOKEN, api_url=f"{self.slack.url}/api/")
+        access = SlackAccess(bot_token=BOT_TOKEN, api_url=f"{self.slack.url}/api/")
         config = Config(access=access, port=0, **transport | {"pause_seconds": 0} | options)
         self.slack.minute = config.check_seconds
         self.service = Service(self.sayback, config)
@@ -138,7 +138,7 @@ class Office:
 
         return watched
 
-    def settle(self):
+    def flush(self):
         while self._work:
             self._work.pop().result(60)
 
@@ -151,7 +151,7 @@ class Office:
             headers = signed(body) | ({"X-Slack-Retry-Num": str(retry)} if retry else {})
             assert self.http.post("/slack/events", content=body, headers=headers).status_code == 200
         if self.waits:
-            self.settle()
+            self.flush()
 
     def envelope(self, type_, **event):
         event = {"type": type_, **event}

@@ -8,14 +8,14 @@ from sayback.events import Interaction
 from sayback.soc2seq.graph import Graphs
 from sayback.soc2seq.lexicon import Persona
 from sayback.soc2seq.node2vec.embedding import embed_people
-from sayback.soc2seq.training.config import Config
+from sayback.soc2seq.training.config import TrainingConfig
 from sayback.soc2seq.training.examples import Example
 from sayback.soc2seq.training.train import train_soc2seq
 
 PLACES = {"cheers": ("gb", "gb/leeds", ""), "thanks": ("us", "us/austin", "us/austin/travis")}
 CLUBS = {"yep": [f"y{n}" for n in range(6)], "indeed": [f"i{n}" for n in range(6)]}
 QUESTION, GIFT, PARTING = "is the build green ?", "here is your fix", "i am off now , see you"
-TINY = Config(steps=12, hidden_size=24, word_size=16, persona_size=8, batch_size=16)
+TINY = TrainingConfig(steps=12, hidden_size=24, word_size=16, persona_size=8, batch_size=16)
 
 
 def examples(count, seed=0):

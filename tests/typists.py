@@ -3,23 +3,30 @@
 from chats import said
 
 from sayback import Turn
-from sayback.complete.answer import Scene
+from sayback.community.pairs import exchanges
+from sayback.complete.answer import CompletionRequest
 from sayback.complete.completer import Completer
-from sayback.complete.tuning import Tuning
-from sayback.social.pairs import exchanges
-from sayback.training.completion import Learner
+from sayback.engine.component import Resources
+from sayback.engine.reading import replay
 
 
 def taught(messages, tuning=None):
-    learner = Learner()
-    for exchange in exchanges(messages):
-        learner.learn(exchange)
-    return Completer(learner.memory, tuning or Tuning(), is_sensitive=lambda text: False)
+    completer = Completer.load(Resources(), None)
+    completer.tuning = tuning or completer.tuning
+    teach_more(completer, messages)
+    return completer
+
+
+def teach_more(completer, messages):
+    for _ in replay(completer, exchanges(messages)):
+        pass
 
 
 def ask(completer, text, user="ana", channel="general", to=(), screen=(), **more):
     turns = tuple(each if isinstance(each, Turn) else Turn(author="ben", text=each) for each in screen)
-    return completer.complete(text, Scene(user=user, channel=channel, to=tuple(to), turns=turns), **more)
+    return completer.complete(
+        text, CompletionRequest(user=user, channel=channel, to=tuple(to), turns=turns), **more
+    )
 
 
 def texts(answer):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.processes import Json, answer_cases, read_json, write_json
-from sayback.text.pretrained import load_encoder
+from sayback.models.pretrained import load_encoder
 
 _VOTERS = 300
 # The voters' weights are a softmax of their cosines at this temperature.

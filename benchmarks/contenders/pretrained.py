@@ -16,8 +16,8 @@ from benchmarks.contenders.wordlist import best_three, starting_with
 from benchmarks.processes import Json, read_json, write_json
 from sayback.arrays import softmax
 from sayback.complete.prior import CONTEXT_TOKENS
-from sayback.text.language_model import Reading
-from sayback.text.pretrained import load_language_model
+from sayback.models.language_model import Prompt
+from sayback.models.pretrained import load_language_model
 
 
 def train(job: Json) -> None:
@@ -29,7 +29,7 @@ def train(job: Json) -> None:
 
 def answer(job: Json) -> Json:
     model, counts = load_language_model(), read_json(Path(job["folder"], "words.json"))
-    words, reading = list(counts), Reading(model)
+    words, reading = list(counts), Prompt(model)
     groups, uses = np.array([model.group_of(word) for word in words]), np.array(list(counts.values()))
     shares = uses / np.bincount(groups, uses)[groups]
 

@@ -15,7 +15,7 @@ _LONGEST = 200
 
 
 def contest(corpus: Corpus, home: Path, size: int) -> Contest:
-    lessons = cache(lambda: {"texts": [said(each) for each in corpus.past if each.message.learn]})
+    samples = cache(lambda: {"texts": [said(each) for each in corpus.past if each.message.learn]})
     cases = (
         scene((*each.context, *each.since), each.message) | {"text": text}
         for each in shuffled(corpus.future)
@@ -28,9 +28,9 @@ def contest(corpus: Corpus, home: Path, size: int) -> Contest:
     contenders = [
         Contender("Sayback", "product", "complete", settings={"home": str(home), "lite": False}),
         Contender("Sayback lite", "product", "complete", settings={"home": str(home), "lite": True}),
-        Contender("Presage", "presage", environment="presage", lessons=lessons),
-        Contender("KenLM", "kneser_ney", environment="kenlm", lessons=lessons),
-        Contender("SmolLM2-135M alone", "pretrained", lessons=lessons),
+        Contender("Presage", "presage", environment="presage", samples=samples),
+        Contender("KenLM", "kneser_ney", environment="kenlm", samples=samples),
+        Contender("SmolLM2-135M alone", "pretrained", samples=samples),
     ]
     description = (
         f"n is messages of up to {_LONGEST} characters, and times are for one key. "

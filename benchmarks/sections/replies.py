@@ -8,11 +8,11 @@ from benchmarks.contest import Contender, Contest, Statistic, ratio
 from benchmarks.corpus import Corpus
 from benchmarks.processes import Json
 from benchmarks.sections.scenes import scene, shuffled
+from sayback.community.pairs import Exchange
 from sayback.metrics import rouge_n
-from sayback.reply.wording import is_short, phrase_of
-from sayback.social.pairs import Exchange
+from sayback.reply.wording import is_short
 from sayback.text.prepare import prepare, prepare_turn
-from sayback.text.tokens import SECRET, words
+from sayback.text.tokens import SECRET, phrase_of, words
 
 _EXAMPLES, _HABITS = 6, 5
 # Even cached, long examples would slow every token.
@@ -30,9 +30,9 @@ def contest(corpus: Corpus, home: Path, size: int) -> Contest:
     contenders = [
         Contender("Sayback", "product", "suggest", settings={"home": str(home)}),
         Contender(
-            "SmolLM2-135M-Instruct", "prompted", environment="ctranslate2", lessons=lambda: _prompt(past())
+            "SmolLM2-135M-Instruct", "prompted", environment="ctranslate2", samples=lambda: _prompt(past())
         ),
-        Contender("MiniLM neighbours", "neighbours", lessons=lambda: _pairs(past()[-_MOST_NEIGHBOURS:])),
+        Contender("MiniLM neighbours", "neighbours", samples=lambda: _pairs(past()[-_MOST_NEIGHBOURS:])),
     ]
     description = (
         "n is real replies of up to 8 words. hit3: it is one of the three. rouge3: their best unigram F1. "

@@ -12,11 +12,11 @@ from benchmarks.corpus import Corpus
 from benchmarks.processes import Json
 from benchmarks.sections.scenes import shuffled
 from sayback.arrays import Ints
-from sayback.route.memory import is_lesson
+from sayback.community.pairs import Exchange
+from sayback.models.pretrained import load_encoder
+from sayback.route.state import is_learnable
 from sayback.route.window import SIZE
-from sayback.route.words import Reading
-from sayback.social.pairs import Exchange
-from sayback.text.pretrained import load_encoder
+from sayback.route.words import TextFeatures
 
 _CHANNELS, _FEWEST_MESSAGES = 10, 20
 _FINGERPRINT_WORDS = 180
@@ -34,14 +34,15 @@ def contest(corpus: Corpus, home: Path, size: int) -> Contest:
         )
     cases: list[Json] = []
     for channel in channels:
-        readings = ((text, Reading.of(text)) for text in shuffled(future[channel]))
+        readings = ((text, TextFeatures.of(text)) for text in shuffled(future[channel]))
         fit = ({"text": t, "words": each.words, "truth": channel} for t, each in readings if each.has_subject)
         cases += islice(fit, -(-size // len(channels)))
 
     def windows() -> Json:
         """The messages that Sayback's own windows hold."""
         newest = (
-            (t for t in reversed(past[channel]) if Reading.of(t).is_worth_learning) for channel in channels
+            (t for t in reversed(past[channel]) if TextFeatures.of(t).is_worth_learning)
+            for channel in channels
         )
         return {"windows": [list(islice(texts, SIZE)) for texts in newest]}
 
@@ -50,19 +51,19 @@ def contest(corpus: Corpus, home: Path, size: int) -> Contest:
     contenders = [
         Contender("Sayback", "product", "route", settings=ours | {"method": "blend"}),
         Contender("Sayback's WMD", "product", "route", settings=ours | {"method": "wmd"}),
-        Contender("fastText", "fast_text", environment="fasttext", lessons=windows, settings=among),
+        Contender("fastText", "fast_text", environment="fasttext", samples=windows, settings=among),
         Contender(
             "TF-IDF, logistic regression",
             "tfidf",
             environment="scikit-learn",
-            lessons=windows,
+            samples=windows,
             settings=among,
         ),
         Contender(
             "gensim's WMD",
             "movers",
             environment="gensim",
-            lessons=lambda: _fingerprints(windows()["windows"], cases),
+            samples=lambda: _fingerprints(windows()["windows"], cases),
             settings=among | {"size": size},
         ),
     ]
@@ -77,14 +78,16 @@ def contest(corpus: Corpus, home: Path, size: int) -> Contest:
 def _by_channel(found: list[Exchange], corpus: Corpus) -> dict[str, list[str]]:
     texts, public = defaultdict(list), {each.channel for each in corpus.channels if each.public}
     for each in found:
-        if (each.message.public or each.message.channel in public) and is_lesson(each):
+        if (each.message.public or each.message.channel in public) and is_learnable(each):
             texts[each.message.channel].append(each.message.text)
     return texts
 
 
 def _fingerprints(windows: list[list[str]], cases: list[Json]) -> Json:
     """Each channel's heaviest words by TF-IDF, with vectors for those and for the cases' words."""
-    vectorizer = TfidfVectorizer(analyzer=lambda texts: [word for t in texts for word in Reading.of(t).words])
+    vectorizer = TfidfVectorizer(
+        analyzer=lambda texts: [word for t in texts for word in TextFeatures.of(t).words]
+    )
     weights, terms = vectorizer.fit_transform(windows).toarray(), vectorizer.get_feature_names_out()
     fingerprints = []
     for row in weights:

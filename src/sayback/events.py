@@ -161,12 +161,20 @@ Record = Message | Channel | Person | Interaction | Feedback | Review | Placemen
 Event = Record | Edit | Deletion | Erasure | OptOut | Withdrawal | Recount
 
 
-@plain_dataclass(frozen=True, slots=True, kw_only=True)
-class History:
-    """All that the store held when its log stood at `position`. Messages come oldest first."""
+@plain_dataclass(frozen=True, slots=True)
+class Removal:
+    """What a component is to forget: messages by channel and id, all by some people, or all of a channel."""
+
+    messages: tuple[tuple[str, str], ...] = ()
+    people: frozenset[str] = frozenset()
+    channel: str | None = None
+
+
+@plain_dataclass(frozen=True, kw_only=True)
+class Records:
+    """All but the messages that the store held when its log stood at `position`."""
 
     position: int = 0
-    messages: list[Message] = field(default_factory=list)
     channels: list[Channel] = field(default_factory=list)
     people: list[Person] = field(default_factory=list)
     interactions: list[Interaction] = field(default_factory=list)
@@ -175,5 +183,3 @@ class History:
     placements: list[Placement] = field(default_factory=list)
     # By channel, the forgotten people who took part, and so may still be reading.
     erased_participants: dict[str, set[str]] = field(default_factory=dict)
-    # Those whom the settings name as readers of every conversation.
-    team: frozenset[str] = frozenset()

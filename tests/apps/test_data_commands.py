@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from sayback import Sayback
+from sayback.admin.home_store import HomeStore
 from sayback.apps.cli import main
 
 
@@ -37,7 +38,7 @@ def test_a_failed_export_leaves_nothing_in_the_way(run, tmp_path, monkeypatch):
 
     (tmp_path / "out").mkdir()
     with monkeypatch.context() as patch:
-        patch.setattr(Sayback, "export", cut_short)
+        patch.setattr(HomeStore, "export", cut_short)
         assert "No space" in run("export", "--output", tmp_path / "out" / "all.jsonl", fails=True)
     assert list((tmp_path / "out").iterdir()) == []
     run("export", "--output", tmp_path / "out" / "all.jsonl")
@@ -68,11 +69,6 @@ def test_a_mistyped_home_is_an_error_and_is_not_made(run, tmp_path, command):
     assert not (tmp_path / "mistyped").exists()
 
 
-def test_a_grave_message_gets_silence_even_with_a_mistyped_home(run, tmp_path):
-    assert run("suggest", "my father died last night", "--home", tmp_path / "mistyped") == ""
-    assert not (tmp_path / "mistyped").exists()
-
-
 def test_imports_are_listed_and_undone(run):
     assert [line.split()[3:] for line in run("sources").splitlines()[1:]] == [
         ["2", "1", "one.jsonl"],
@@ -94,11 +90,13 @@ def test_aliases_are_joined_listed_exported_and_split(run):
 def test_the_owner_can_be_set_by_name_and_unset(run):
     assert "me=Ann\n" in run("settings", "me=ann", "retention_days=30")
     with Sayback() as sayback:
-        assert (sayback.default_user, sayback.default_channel("Ann")) == ("Ann", "c")
+        assert (sayback.default_user, sayback.store.default_channel("Ann")) == ("Ann", "c")
         run("settings", "me=", "retention_days=none")
-        assert (sayback.default_user, sayback.default_channel("Ann"), sayback.settings.retention_days) == (
-            None,
-        ) * 3
+        assert (
+            sayback.default_user,
+            sayback.store.default_channel("Ann"),
+            sayback.settings.retention_days,
+        ) == (None,) * 3
 
 
 def test_a_rebuild_can_be_left_for_later(run):

@@ -2,22 +2,26 @@
 
 import random
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
 from chats import said
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from typists import ask, often, taught, texts, to
+from typists import ask, often, taught, teach_more, texts, to
 
 from sayback import Channel, Person
-from sayback.complete import corpus as corpus_module
-from sayback.complete.answer import Scene
+from sayback.community.access import AccessFilter
+from sayback.community.privacy import Privacy, Witness
+from sayback.complete.answer import CompletionRequest
 from sayback.complete.corpus import Corpus
 from sayback.complete.draft import Draft
+from sayback.complete.state import CompletionState
 from sayback.complete.view import DISCOUNT
-from sayback.privacy import Privacy, Sieve, Witness
-from sayback.social.pairs import Exchange
+from sayback.events import Removal
+from sayback.index import postings
+from sayback.index.numbering import Numbering
 
 
 def babble(count):
@@ -29,16 +33,18 @@ def babble(count):
 
 @pytest.mark.parametrize("most_live", [50, 10_000])
 def test_counts_are_those_of_brute_force(monkeypatch, tmp_path, most_live):
-    monkeypatch.setattr(corpus_module, "_MOST_LIVE", most_live)
+    monkeypatch.setattr(postings, "_MOST_IN_TAIL", most_live)
     messages = babble(100)
-    memory = taught(messages[:70]).memory
-    memory.settle()
-    memory.corpus.save(tmp_path)
+    state = taught(messages[:70]).state
+    state.flush()
+    state.corpus.save(tmp_path)
     loaded = Corpus.load(tmp_path)
-    for corpus in memory.corpus, loaded:
+    for corpus in state.corpus, loaded:
         for message in messages[70:]:
             corpus.add(message, message.text.split(), "#general", Witness("general", None, None, True))
-    vocabulary = memory.corpus.vocabulary
+        corpus.flush()
+    state = CompletionState(state.community, state.corpus)
+    vocabulary = state.corpus.vocabulary
     for context in ["{edge}"], ["a"], ["{edge}", "b"], ["c", "a"], ["a", "b", "c"], ["{edge}", "a", "a"]:
         expected = {"x": Counter(), None: Counter()}
         for message in messages:
@@ -48,16 +54,40 @@ def test_counts_are_those_of_brute_force(monkeypatch, tmp_path, most_live):
                     for who in {message.author, None} & expected.keys():
                         expected[who][words[at]] += 1
         ids = [vocabulary.ids[word] for word in context]
-        counts = memory.view(Scene(user="x", channel="general")).following(ids)[-1]
+        counts = state.view(CompletionRequest(user="x", channel="general")).following(ids)[-1]
         for who, scope in ("x", 2), (None, -1):
             found = zip(counts.words, counts.weights[scope], strict=True)
             assert {vocabulary.words[w]: round(n + DISCOUNT) for w, n in found if n} == expected[who]
-        assert np.array_equal(loaded.after(ids[-2:], 999), memory.corpus.after(ids[-2:], 999))
+        assert np.array_equal(loaded.after(ids[-2:], 999), state.corpus.after(ids[-2:], 999))
+
+
+def test_removing_and_compacting_answer_as_if_the_messages_had_never_been_written():
+    messages = [*babble(60), *often("x", "a zorblatt c", channel="dm", to=["y"])]
+    completer, never = taught(messages), taught(messages[::2])
+    ask(completer, "")
+    completer.remove(Removal(tuple(each.key for each in messages[1::2])))
+    for compact in False, True:
+        if compact:
+            completer.state.compact()
+        for text, channel in product(["", "a ", "b c ", "a z"], ["general", "dm"]):
+            assert ask(completer, text, "x", channel) == ask(never, text, "x", channel)
+
+
+def test_a_full_vocabulary_loses_its_rarest_old_words(monkeypatch):
+    monkeypatch.setattr("sayback.complete.corpus._MOST_WORDS", len(taught([]).state.corpus.vocabulary) + 2)
+    monkeypatch.setattr("sayback.complete.corpus._NEWEST_PLACES", 3)
+    completer = taught([said("ana", "fendrick"), *often("ana", "zorblatt"), said("ana", "mulvane")])
+    completer.state.compact()
+    assert [word in texts(ask(completer, word[:5])) for word in ("fendrick", "zorblatt", "mulvane")] == [
+        False,
+        True,
+        True,
+    ]
 
 
 def test_chances_sum_to_one():
     completer = taught(babble(50))
-    draft = Draft(Scene(user="x", channel="general"), completer.memory, completer.tuning)
+    draft = Draft(CompletionRequest(user="x", channel="general"), completer.state, completer.tuning)
     for text in "", "a b ", "unheard of ":
         assert draft.counted(draft.head(text).words).sum() == pytest.approx(1, abs=1e-4)
 
@@ -98,14 +128,12 @@ def test_two_audiences_are_enough_for_common_words_with_no_name_or_number(text, 
 
 def test_a_teams_stock_word_is_shared_until_its_audiences_become_related():
     completer = taught(to("a", "b", "zorblatt", 1) + to("c", "d", "zorblatt", 1))
-    memory = completer.memory
-    memory.privacy.team = frozenset(["ana", "a", "c", "e"])
+    privacy = completer.resources.community.privacy
+    privacy.team = frozenset(["ana", "a", "c", "e"])
     assert not knows(completer)
-    memory.privacy.see(third := to("e", "f", "zorblatt", 1)[0])
-    memory.learn(Exchange((), third, is_reply=False))
+    teach_more(completer, to("e", "f", "zorblatt", 1))
     assert knows(completer) and not knows(completer, user="eve")
-    memory.privacy.see(Channel(channel="e+f", members=("e", "f", "b")))
-    memory.see("e+f")
+    privacy.see(Channel(channel="e+f", members=("e", "f", "b")))
     assert not knows(completer)
 
 
@@ -117,8 +145,7 @@ def test_a_newcomer_on_screen_counts_as_listening():
 
 def test_a_guest_is_offered_only_the_channels_that_they_joined():
     completer = taught([said("ana", "zorblatt"), said("gil", "flombled", channel="lobby", public=True)])
-    completer.memory.privacy.see(Person(person="gil", guest=True))
-    completer.memory.see(None)
+    completer.resources.community.see(Person(person="gil", guest=True))
     assert not knows(completer, user="gil", channel="lobby")
     assert not knows(completer, user="ana", channel="lobby")
     assert texts(ask(completer, "flomb", "gil", "lobby"))[0] == "flombled"
@@ -138,7 +165,7 @@ def test_a_guest_is_offered_only_the_channels_that_they_joined():
 )
 def test_secrets_code_and_quotations_are_neither_learned_nor_read_off_the_screen(text):
     completer = taught(often("ana", text))
-    assert "zorblatt" not in completer.memory.corpus.vocabulary.ids
+    assert "zorblatt" not in completer.state.corpus.vocabulary.ids
     assert not knows(completer, screen=[text])
 
 
@@ -167,25 +194,26 @@ guests = st.builds(Person, person=people, guest=st.just(True))
     st.booleans(),
     st.booleans(),
 )
-def test_the_sieve_never_releases_what_the_rule_withholds(
+def test_the_access_filter_never_releases_what_the_rule_withholds(
     found, later, user, channel, others, team, crowded, common
 ):
-    privacy, circles, witnesses = Privacy(team), {}, []
-    sieve = Sieve(privacy, circles)
+    privacy, reader_sets, witnesses = Privacy(team), Numbering(), []
+    access = AccessFilter(privacy, reader_sets.values)
     if crowded:  # Make people share bits.
-        sieve._bits = {person: 1 << at % 3 for at, person in enumerate("abcdefg") if person not in team}
-    privacy.see_erased("r0", others)
+        access._bits = {person: 1 << at % 3 for at, person in enumerate("abcdefg") if person not in team}
+    privacy.see_erased({"r0": others})
     for record in [*found, *later]:
         privacy.see(record)
         if record in found:
             witnesses.append(privacy.witness(record))
-            circles.setdefault(witnesses[-1]._replace(author=None), len(circles))
-        if not isinstance(record, Person):
-            sieve.revise(record.channel)
-        sieve.take_up(circles)
+            reader_sets.add(witnesses[-1]._replace(author=None))
+        access.update()
     occasion = privacy.occasion(user, channel, others)
-    numbers = np.array([circles[each._replace(author=None)] for each in witnesses])
-    sight, ours = sieve.sight(occasion), numbers[[each.author in privacy.writers(user) for each in found]]
+    numbers = np.array([reader_sets.find(each._replace(author=None)) for each in witnesses])
+    sight, ours = (
+        access.visibility(occasion),
+        numbers[[each.author in privacy.writers(user) for each in found]],
+    )
     is_stock = sight.is_stock(np.zeros_like(ours), ours, np.full(len(ours), common), 1)
     assert is_stock.any() <= privacy.may_offer(witnesses, occasion, is_common=common)
     alone = [privacy.may_offer([each], occasion, is_common=common) for each in witnesses]

@@ -2,7 +2,7 @@ import pytest
 from chats import said
 from typists import ask, often, taught
 
-from sayback.training.completion_weights import fit_threshold
+from sayback.complete.fitting.weights import fit_threshold
 
 
 def phrase(line, typed, extra=(), **more):

@@ -1,13 +1,15 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from typists import ask, often, taught, texts
 
 from sayback import Turn
-from sayback.complete.answer import Scene
+from sayback.complete.answer import CompletionRequest
 from sayback.complete.blend import DEFAULT_POWERS, circumstances
 from sayback.complete.draft import Draft
-from sayback.text.language_model import Reading
-from sayback.text.pretrained import load_language_model
+from sayback.models.language_model import Prompt
+from sayback.models.pretrained import load_language_model
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +20,7 @@ def model():
 @pytest.fixture
 def empty(model):
     completer = taught([])
-    completer.use(model)
+    completer.complete = partial(completer.complete, model=model)
     return completer
 
 
@@ -56,22 +58,22 @@ def test_a_long_conversation_is_read_over_the_first_two_words(empty, runs):
 def test_what_is_kept_and_what_is_read_are_bounded(empty, runs):
     for user in range(18):
         ask(empty, "", user=str(user))
-    assert len(empty.prior._readings) == 16
+    assert len(empty._prior._readings) == 16
     ask(empty, "word " * 5_000, screen=["long " * 5_000])
     assert max(runs) < 200
 
 
 def test_a_cached_reading_matches_a_fresh_one(model):
-    reading = Reading(model)
+    reading = Prompt(model)
     for text in "we will meet at the", "we will meet at the old town", "we will go", "we will":
         ids = model.encode(text)
-        cached, fresh = reading.read(ids)[0], Reading(model).read(ids)[0]
+        cached, fresh = reading.read(ids)[0], Prompt(model).read(ids)[0]
         assert np.corrcoef(cached, fresh)[0, 1] > 0.99
 
 
 def test_its_weight_falls_in_a_language_that_it_does_not_know(empty):
     def power(text):
-        draft = Draft(Scene(user="ana", turns=(Turn(text=text),)), empty.memory, empty.tuning)
+        draft = Draft(CompletionRequest(user="ana", turns=(Turn(text=text),)), empty.state, empty.tuning)
         terms = circumstances(draft.head(text).words, draft.view, draft.screen, draft.vocabulary)
         return (terms @ DEFAULT_POWERS)[2]
 
@@ -80,6 +82,6 @@ def test_its_weight_falls_in_a_language_that_it_does_not_know(empty):
 
 def test_it_does_not_drown_a_persons_own_words(model):
     completer = taught(often("ana", "apni kemon achen") + often("ana", "shipped and flombled"))
-    completer.use(model)
+    completer.complete = partial(completer.complete, model=model)
     assert texts(ask(completer, "apni kemon "))[0] == "achen"
     assert texts(ask(completer, "shipped and "))[0] == "flombled"

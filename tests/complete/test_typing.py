@@ -6,7 +6,7 @@ from typists import ask, often, taught, texts, to
 
 from sayback import Turn
 from sayback.complete.vocabulary import Vocabulary, is_one_slip_from
-from sayback.complete.words import unfinished
+from sayback.text.spellings import unfinished
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +109,7 @@ def test_words_and_names_on_screen_are_offered_and_not_kept():
     assert texts(ask(completer, "thanks ng", screen=screen))[0] == "Ngozi"
     assert texts(ask(completer, "@", screen=screen))[0] == "@Ngozi"
     assert "Zanzibarium" not in texts(ask(completer, "I tried zan"))
-    assert "zanzibarium" not in completer.memory.corpus.vocabulary.ids
+    assert "zanzibarium" not in completer.state.corpus.vocabulary.ids
 
 
 def test_swearing_is_offered_only_where_it_is_allowed():

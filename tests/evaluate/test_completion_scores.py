@@ -5,15 +5,17 @@ import pytest
 from chats import community, said
 
 from sayback import EvalOptions, SaybackError
+from sayback.community.history import History
 from sayback.complete.blend import DEFAULT_POWERS
-from sayback.complete.tuning import Tuning
-from sayback.evaluate.bigram import Bigram, pairs_in
-from sayback.evaluate.completion import evaluate_completion
-from sayback.evaluate.contacts import evaluate_contacts
-from sayback.events import History
-from sayback.progress import SILENT
-from sayback.training import completion
-from sayback.training.completion_weights import BlendCase, fit_powers
+from sayback.complete.completer import Completer
+from sayback.complete.evaluation.bigram import Bigram, pairs_in
+from sayback.complete.evaluation.contacts import evaluate_contacts
+from sayback.complete.fitting.weights import BlendCase, fit_powers
+from sayback.complete.weights import CompletionWeights
+from sayback.engine.component import Training
+from sayback.engine.split import Split
+from sayback.engine.training import fitted
+from sayback.engine.vectors import Vectors
 
 
 def test_the_bigram_is_a_distribution_after_every_word():
@@ -58,7 +60,8 @@ def test_too_few_contacts_is_an_error():
 
 def test_a_predictable_community_scores_well():
     history = History(messages=community(150))
-    report = evaluate_completion(history, EvalOptions(), model=None, progress=SILENT)
+    split, training = Split.of(history, EvalOptions()), Training(vectors=Vectors())
+    report = fitted(Completer, split.past, training).evaluate(split, training)
     figures = report.typing.table["lite"]
     assert figures["next_word3"].value > 0.7
     assert figures["phrase_precision"].value > 0.8
@@ -67,10 +70,10 @@ def test_a_predictable_community_scores_well():
 
 def test_fitting_is_repeatable_and_survives_saving(tmp_path):
     history = History(messages=community(600))
-    first, second = (completion.train_completion(history, model=None)[1] for _ in range(2))
+    first, second = (fitted(Completer, history, Training(vectors=Vectors())).tuning for _ in range(2))
     first.save(tmp_path)
-    assert np.array_equal(Tuning.load(tmp_path).gate.output, second.gate.output)
-    assert Tuning.load(tmp_path).phrase_threshold == second.phrase_threshold
+    assert np.array_equal(CompletionWeights.load(tmp_path).gate.output, second.gate.output)
+    assert CompletionWeights.load(tmp_path).phrase_threshold == second.phrase_threshold
 
 
 def test_a_model_whose_opinion_is_noise_loses_its_weight():

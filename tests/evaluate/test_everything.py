@@ -5,7 +5,7 @@ import pytest
 from chats import exchanged, said
 
 from sayback import EvalOptions, Progress, Sayback, SaybackError
-from sayback.evaluate.everything import share_to_test
+from sayback.admin.report.evaluation import share_to_test
 
 
 @pytest.fixture

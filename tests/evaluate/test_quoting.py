@@ -1,7 +1,7 @@
 from chats import exchanged
 
+from sayback.community.pairs import exchanges
 from sayback.evaluate.quoting import is_quotable, quotation
-from sayback.social.pairs import exchanges
 
 
 def answering(question, answer):

@@ -2,7 +2,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from sayback.evaluate.routing import tfidf
+from sayback.route.evaluation import tfidf
 
 
 def test_the_routing_baseline_weighs_words_as_scikit_learn_does():

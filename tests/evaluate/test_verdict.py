@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from sayback.admin.report.verdict import advice, compared, headline
+from sayback.complete.evaluation.trigram import Trigram
 from sayback.evaluate.estimates import difference, mean
 from sayback.evaluate.report import Estimate
-from sayback.evaluate.trigram import Trigram
-from sayback.evaluate.verdict import advice, compared, headline
 
 
 def finding(cases, low, high):

@@ -7,7 +7,7 @@ from chats import START, exchanged, said
 from typists import often, texts
 
 from sayback import Channel, Progress, Review, Sayback, SaybackError
-from sayback.library import optional_model
+from sayback.models import optional as optional_model
 
 
 @pytest.fixture
@@ -114,7 +114,7 @@ def test_without_its_model_completion_says_so_once_and_runs_as_lite(tmp_path, mo
 
 def test_suggesting_and_lite_never_load_the_language_model(lite):
     script = (
-        "import sys, sayback; from sayback.text import pretrained\n"
+        "import sys, sayback; from sayback.models import pretrained\n"
         "home = sayback.Sayback(sys.argv[1]); home.suggest('hi'); early = 'spellchecker' in sys.modules\n"
         "home.complete('hi')\n"
         "print(early, pretrained._language_models, {'torch', 'scipy'} & set(sys.modules))"

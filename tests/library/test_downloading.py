@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from sayback.text.pretrained import ENCODERS, ENGLISH, find_files
+from sayback.models.pretrained import ENCODERS, ENGLISH, find_files
 
 
 def test_after_downloading_an_answer_adds_nothing_to_the_cache(tmp_path):
@@ -28,5 +28,5 @@ def test_onnx_runtime_starts_no_telemetry(tmp_path):
     """With telemetry on, importing it leaves a device id and an upload queue in the cache folder."""
     variables = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
     variables.pop("ORT_DISABLE_TELEMETRY", None)
-    subprocess.run([sys.executable, "-c", "import sayback.text.encoder"], env=variables, check=True)
+    subprocess.run([sys.executable, "-c", "import sayback.models.encoder"], env=variables, check=True)
     assert list(tmp_path.iterdir()) == []

@@ -13,8 +13,9 @@ import pytest
 from chats import START, community, exchanged, mentions, offered, said
 
 from sayback import Feedback, Review, Sayback, Shown, TrainOptions
-from sayback.bundle import Bundles
+from sayback.engine.bundle import Bundles
 from sayback.reply.habits import Column
+from sayback.reply.replier import Replier
 
 ASKED, SAID = "how is the tea?", "lovely as a zebrafinch"
 
@@ -102,8 +103,8 @@ def test_opting_in_again_brings_it_back(home):
 
 def test_reactions_and_taps_count_only_while_their_maker_is_in(sayback):
     def habits():
-        with sayback._follower.current() as replier:
-            held = replier.memory.habits
+        with sayback._opened.engine.using(Replier) as (replier, _):
+            held = replier.state.habits
             return len(held.uses.where(Column.AUTHOR, held.number("eve")))
 
     tap = Feedback(shown=(Shown(text="Thanks!"),), tapped=0, user="eve")
@@ -155,17 +156,18 @@ def test_one_rebuild_clears_every_file_and_no_old_bundle_brings_it_back(home, or
     assert files_with(home.home) == []
 
 
-def test_the_models_equal_those_of_a_history_that_never_held_it(home, tmp_path):
+def test_the_next_trainings_models_equal_those_of_a_history_that_never_held_it(home, tmp_path):
     def parts(sayback):
         found = {file.name: file.read_bytes() for file in current(sayback).folder.iterdir()}
-        memory = json.loads(found["memory.json"])
+        state = json.loads(found["community.json"])
         # The one trace: the privacy rule still counts the bare ids of those who took part.
-        for room in memory["privacy"]["rooms"].values():
+        for room in state["privacy"]["rooms"].values():
             room.pop()
-        return found | {"memory.json": memory, "manifest.json": None}
+        return found | {"community.json": state, "manifest.json": None}
 
     kept = [each for each in home.messages() if each.author != "eve"]
     home.forget(user="eve")
+    home.retrain()
     with Sayback(tmp_path / "never") as never:
         never.configure(lite=True)
         never.add(kept)

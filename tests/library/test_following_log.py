@@ -56,7 +56,7 @@ def test_two_ids_of_one_contact_are_not_two_conversations(sayback):
 def test_undoing_a_wrong_public_flag_closes_the_channel_at_once(sayback):
     sayback.configure(lite=True)
     sayback.add(exchanged("ben", READY, "ana", "ready as a heron", channel="dm"))
-    sayback._store.import_records([Channel(channel="dm", public=True)], source="wrong")
+    sayback.store.import_records([Channel(channel="dm", public=True)], source="wrong")
     assert knows_heron(sayback, "ana", "cy", "elsewhere")
     sayback.undo_import(1, rebuild=False)
     assert not knows_heron(sayback, "ana", "cy", "elsewhere")
@@ -82,7 +82,7 @@ def test_an_outage_in_mid_read_stops_answers_only_if_an_erasure_is_unread(saybac
     before = offered(sayback, READY, "ana", "ben")
     with Sayback(sayback.home) as other:
         other.forget(user="ana", rebuild=False) if is_erasure else other.add([said("cy", "hello")])
-    monkeypatch.setattr(sayback._store, "events", gone)
+    monkeypatch.setattr(sayback.store, "events", gone)
     for _ in range(2):
         if is_erasure:
             with pytest.raises(Unavailable):

@@ -19,7 +19,7 @@ def test_asking_makes_no_home_but_storing_does(tmp_path):
 
 
 def test_the_default_home_answers_at_first_use(tmp_path, monkeypatch):
-    monkeypatch.setattr("sayback.library.home.user_data_path", lambda *_, **__: tmp_path / "default")
+    monkeypatch.setattr("sayback.admin.home.user_data_path", lambda *_, **__: tmp_path / "default")
     with Sayback() as sayback:
         assert sayback.suggest("thanks a lot!").suggestions
 

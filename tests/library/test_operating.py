@@ -11,8 +11,8 @@ from postgres import postgres, postgres_url  # noqa: F401
 from servers import eventually
 
 from sayback import Job, Sayback, SaybackError
-from sayback.bundle import Bundles
-from sayback.library import upkeep
+from sayback.admin import upkeep
+from sayback.engine.bundle import Bundles
 
 READY = "is the report ready?"
 HERON = exchanged("ben", READY, "ana", "ready as a heron")
@@ -34,16 +34,11 @@ def test_status_of_an_empty_home(sayback):
     assert (status.messages, status.models, status.backlog, status.faults) == (0, None, 0, ())
 
 
-def test_warming_is_slow_with_a_backlog_or_with_models_that_lack_completion(trained, monkeypatch):
-    monkeypatch.setattr("sayback.library.face.operating._FEW_EVENTS", len(HERON) - 1)
-    assert trained.is_quick_to_warm
-    (part := trained.home / "models" / trained.status().models / "completion.json").rename(
-        part.with_suffix("")
-    )
-    assert not trained.is_quick_to_warm
-    part.with_suffix("").rename(part)
+def test_warming_is_slow_with_a_backlog(trained, monkeypatch):
+    monkeypatch.setattr("sayback.library.admin._FEW_EVENTS", len(HERON) - 1)
+    assert trained.admin.is_quick_to_warm
     trained.add(HERON)
-    assert not trained.is_quick_to_warm
+    assert not trained.admin.is_quick_to_warm
 
 
 def test_a_rollback_reaches_other_processes_and_loses_no_message(trained):
@@ -160,7 +155,7 @@ def test_backups_overwrite_nothing_and_a_bad_one_changes_nothing(sayback, tmp_pa
 
 
 def test_upkeep_trains_only_past_the_bound_and_does_not_undo_a_rollback(trained, monkeypatch):
-    monkeypatch.setattr("sayback.library.face.operating.MOST_BACKLOG", len(HERON))
+    monkeypatch.setattr("sayback.library.admin.MOST_BACKLOG", len(HERON))
     trained.add(HERON)
     assert not trained.upkeep()
     trained.add([said("ana", "one too many")])

@@ -87,7 +87,7 @@ def test_threads_and_catch_alls_are_left_alone(club):
 
 
 def test_a_backlog_that_is_barely_encoded_is_routed_but_not_nudged(club, monkeypatch):
-    monkeypatch.setattr("sayback.route.memory.Memory.settle.__defaults__", (30,))
+    monkeypatch.setattr("sayback.route.state.RoutingState.flush.__defaults__", (30,))
     answer = club.route(BREAD, channel="cycling")
     assert (named(answer)[0], answer.move_to) == ("baking", None)
 
@@ -107,7 +107,7 @@ def test_the_budget_holds_before_training_where_channels_share_their_subjects(sa
 
 
 def test_an_untrained_home_learns_its_newest_messages_and_knows_the_readers_of_all(sayback, monkeypatch):
-    monkeypatch.setattr("sayback.library.live_state.MOST_UNTRAINED", 100)
+    monkeypatch.setattr("sayback.engine.state.MOST_UNTRAINED", 100)
     old = [said("eve", "zorblatt", 0, "trio"), said("ana", "hello", 1, "trio")]
     new = [said("ana", "fendrick", 9_000, "pair"), said("ben", "hi", 9_001, "pair")]
     sayback.configure(lite=True)
@@ -214,8 +214,8 @@ def test_overlaps_put_twin_channels_first(club):
 def test_word_vectors_can_come_from_a_file(club, tmp_path, kind):
     from gensim.models import KeyedVectors
 
-    from sayback.events import History
-    from sayback.training.word_vectors import read_word_vectors
+    from sayback.community.history import History
+    from sayback.route.fitting.word_vectors import read_word_vectors
 
     table = KeyedVectors(3)
     table.add_vectors(["Oven", "oven", "bike", "zeppelin"], [[3, 0, 0], [0, 0, 1], [0, 2, 0], [0, 1, 0]])

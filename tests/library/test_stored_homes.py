@@ -26,7 +26,7 @@ def test_every_record_and_setting_is_there_and_the_models_answer(stored):
     assert mentions(offered(stored, "is the report ready?", "ana", "ben", channel="general"), "heron")
     assert offered(stored, "when does it ship?", "ana")[0] == "It ships on Friday."
     assert stored.complete("ready as a h", user="ana", channel="general").words[0].text == "heron"
-    assert (stored.backlog, stored.is_rebuild_due, stored._follower.serving.fault) == (0, False, None)
+    assert (stored.backlog, stored.is_rebuild_due, stored._opened.engine.serving.fault) == (0, False, None)
 
 
 def test_a_server_answers_from_the_log_until_its_upkeep_has_built_old_models_again(stored):

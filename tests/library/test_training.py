@@ -6,7 +6,7 @@ import pytest
 from chats import SAMPLE, Notes, community, exchanged, mentions, model_files, offered, said
 
 from sayback import Sayback, SaybackError, TrainOptions, Turn
-from sayback.text.encoder import Encoder
+from sayback.models.encoder import Encoder
 
 REVIEW = "can you review my PR today?"
 
@@ -36,8 +36,8 @@ def test_training_again_encodes_nothing_and_gives_the_same_models(trained, monke
 def test_a_killed_run_leaves_the_previous_models_in_use(trained):
     before = offered(trained, REVIEW, "omar")
     dies_while_saving = (
-        "import os, sys, sayback, sayback.reply.memory as m;"
-        "m.Memory.save = lambda *_: os._exit(9); sayback.Sayback(sys.argv[1]).train()"
+        "import os, sys, sayback, sayback.reply.state as m;"
+        "m.ReplyState.save = lambda *_: os._exit(9); sayback.Sayback(sys.argv[1]).train()"
     )
     assert (
         subprocess.run([sys.executable, "-c", dies_while_saving, trained.home], check=False).returncode == 9
@@ -107,7 +107,7 @@ def test_a_spanish_history_gets_its_own_replies(sayback):
     for n, (question, answer) in enumerate(talk):
         sayback.add(exchanged("luis", question, "ana", answer, hour=10 * n, times=4))
     sayback.train()
-    assert b'"multilingual"' in model_files(sayback.home)["replies.json"]
+    assert sayback._opened.bundles.open(sayback.status().models).encoder == "multilingual"
     answers = offered(sayback, "Te agradezco mucho tu ayuda con el proyecto", "ana", always=False)
     assert answers[0] == "de nada" and set(answers) <= {answer for _, answer in talk}
     assert offered(sayback, "Можешь посмотреть мой отчёт сегодня?", "ana") == []

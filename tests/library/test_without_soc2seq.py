@@ -7,7 +7,7 @@ import pytest
 from chats import SAMPLE, Notes, community, model_files, offered
 
 from sayback import EvalOptions, Sayback, SaybackError, TrainOptions, soc2seq
-from sayback.training import soc2seq as feeding
+from sayback.reply.fitting import lstm as feeding
 
 QUESTION = "is the new website green?"
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from sayback.reply.choosing import Method, choose
 from sayback.reply.ranking import Shortlist
-from sayback.reply.starter.situations import Reading
+from sayback.reply.starter.situations import BankMatch
 
 
 def pick(replies, *, decision=0.0, popularity=None, **method):
@@ -21,7 +21,7 @@ def pick(replies, *, decision=0.0, popularity=None, **method):
         experience=0,
         familiarity=0,
     )
-    reading = Reading(nothing, nothing, decision, 0.0)
+    reading = BankMatch(nothing, nothing, decision, 0.0)
     return [phrases[at] for at in choose(shortlist, np.array(chances), phrases, reading, Method(**method))]
 
 

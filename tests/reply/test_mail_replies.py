@@ -5,7 +5,7 @@ from chats import exchanged
 from mails import INES, LIN, OMAR, mail, mbox, write
 
 from sayback import Turn
-from sayback.reply.scene import Scene
+from sayback.reply.dialogue import Dialogue
 from sayback.text.prepare import prepare
 
 ASK = "Could you send me the signed contract?"
@@ -49,7 +49,7 @@ def test_an_answer_is_not_taken_for_a_salutation_or_a_name(text):
     ],
 )
 def test_what_a_mail_wants_answered(subject, text, focus):
-    assert Scene.of([Turn(text=text, subject=subject)], None).focus == focus
+    assert Dialogue.of([Turn(text=text, subject=subject)], None).focus == focus
 
 
 def test_a_pasted_mail_gets_the_replies_of_its_newest_text(sayback):

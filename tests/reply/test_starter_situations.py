@@ -3,12 +3,12 @@ import dataclasses
 import numpy as np
 import pytest
 
+from sayback.models import cache
 from sayback.reply.starter import situations
 from sayback.reply.starter.bank import load_bank
 from sayback.reply.starter.classifier import fit_classifier
 from sayback.reply.starter.features import features
 from sayback.reply.starter.situations import load_situation_model
-from sayback.text import cache
 from sayback.text.prepare import prepare
 
 BANK = load_bank()

@@ -2,9 +2,9 @@ import pytest
 from chats import said
 
 from sayback import Person
+from sayback.community.names import Names
+from sayback.community.pairs import exchanges
 from sayback.reply.wording import Kind, may_name_someone, reaction_of, wordings_of
-from sayback.social.names import Names
-from sayback.social.pairs import exchanges
 
 
 def found(answer, question="hello", asker="U1"):

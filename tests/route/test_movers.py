@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from sayback.arrays import unit
 from sayback.route import movers
-from sayback.route.lexicon import Lexicon
-from sayback.route.movers import Bag, Fingerprints, move
+from sayback.route.lexicon import WordVectors
+from sayback.route.movers import Bag, FingerprintSet, move
 
 WORDS = [
     "obama",
@@ -38,7 +38,7 @@ def test_distances_agree_with_gensim(encoder, one, other):
     vectors = encoder.encode_all(WORDS)
     reference = KeyedVectors(vectors.shape[1])
     reference.add_vectors(WORDS, vectors)
-    lexicon = Lexicon(WORDS, np.arange(len(WORDS)), vectors, None)
+    lexicon = WordVectors(WORDS, np.arange(len(WORDS)), vectors, None)
     ours = move(lexicon.bag(one.split())[1], lexicon.bag(other.split())[1]).distance
     assert ours == pytest.approx(reference.wmdistance(one.split(), other.split()), abs=1e-5)
 
@@ -51,7 +51,7 @@ def random_search(seed, channels, dimensions):
     said = draw.choice(150, draw.integers(1, 10), replace=False)
     text = Bag(vectors[said], draw.dirichlet(np.ones(len(said))))
     everyone = [move(text, Bag(vectors[r], s)).distance for r, s in zip(rows, shares, strict=True)]
-    return Fingerprints(vectors, rows, shares), text, everyone
+    return FingerprintSet(vectors, rows, shares), text, everyone
 
 
 @given(st.integers(0, 10**6), st.integers(1, 40), st.sampled_from([2, 8, 64]), st.integers(1, 5))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from sayback.arrays import log_softmax
-from sayback.route.memory import fair_share
 from sayback.route.nudge import Cases, odds
+from sayback.route.state import fair_share
 
 CHANNELS = list("abcdef")
 NO_CATCH_ALLS = np.zeros(len(CHANNELS), bool)

@@ -4,26 +4,26 @@ import numpy as np
 import pytest
 from topics import talk
 
-from sayback.events import Erasure
-from sayback.privacy import Privacy
+from sayback.community.pairs import exchanges
+from sayback.community.privacy import Privacy
+from sayback.events import Removal
 from sayback.route import window
+from sayback.route.persistence import blank_state
 from sayback.route.profile import HALF_LIVES
-from sayback.route.saved import blank_memory
-from sayback.route.words import Reading, term_of
-from sayback.social.pairs import exchanges
+from sayback.route.words import TextFeatures, term_of
 
 
 @pytest.fixture
 def learned(encoder):
     def learned(*batches):
         privacy = Privacy()
-        memory = blank_memory(privacy, lambda texts: np.array([encoder.encode(text) for text in texts]))
+        state = blank_state(privacy, lambda texts: np.array([encoder.encode(text) for text in texts]))
         for batch in batches:
             for exchange in exchanges(batch):
                 privacy.see(exchange.message)
-                memory.learn(exchange)
-            memory.settle()
-        return memory
+                state.observe(exchange)
+            state.flush()
+        return state
 
     return learned
 
@@ -58,24 +58,24 @@ def test_a_window_keeps_only_the_newest(learned, monkeypatch):
 
 def test_forgetting_equals_never_having_learned(learned):
     messages = talk("baking", 30)
-    memory = learned(messages)
-    memory.forget(Erasure(user="ana"))
+    state = learned(messages)
+    state.remove(Removal(people=frozenset(["ana"])))
     assert_same(
-        memory.profile("baking"), learned([m for m in messages if m.author != "ana"]).profile("baking")
+        state.profile("baking"), learned([m for m in messages if m.author != "ana"]).profile("baking")
     )
 
 
 def test_a_backlog_is_encoded_only_in_part(learned):
-    memory, messages = learned([]), talk("baking", 30)
+    state, messages = learned([]), talk("baking", 30)
     for exchange in exchanges([replace(message, public=True) for message in messages]):
-        memory.directory.privacy.see(exchange.message)
-        memory.learn(exchange)
-    memory.settle(most_encoded=4)
-    assert memory.windows["baking"].vector_counts.tolist() == [0] * 26 + [1] * 4
+        state.directory.privacy.see(exchange.message)
+        state.observe(exchange)
+    state.flush(most_encoded=4)
+    assert state.windows["baking"].vector_counts.tolist() == [0] * 26 + [1] * 4
 
 
 def test_topic_words_leave_out_grammar_names_links_code_and_secrets():
     text = (
         "@omar thanks, the Oven's thermostat `rm -rf` broke: https://example.com/manual password: hunter2x9"
     )
-    assert Reading.of(text).words == ("oven", "thermostat", "broke", "password")
+    assert TextFeatures.of(text).words == ("oven", "thermostat", "broke", "password")

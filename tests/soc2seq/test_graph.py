@@ -5,12 +5,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sayback.community.interactions import interactions_of
+from sayback.community.pairs import exchanges
 from sayback.events import Interaction
 from sayback.message import MAX_NAME, Message
 from sayback.soc2seq import graph as blends
 from sayback.soc2seq.graph import KINDS, Graphs
-from sayback.social.interactions import interactions_of
-from sayback.social.pairs import exchanges
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=UTC)
 

@@ -12,6 +12,7 @@ import pytest
 from soc2seq_world import GIFT, PLACES, QUESTION, TINY, examples, graphs, people, train_without_dropout
 
 from sayback.arrays import load_part, unit
+from sayback.community.pairs import Exchange
 from sayback.errors import SaybackError
 from sayback.message import Message
 from sayback.progress import Progress
@@ -22,7 +23,6 @@ from sayback.soc2seq.node2vec.embedding import embed_people
 from sayback.soc2seq.training.config import VARIANTS, preset
 from sayback.soc2seq.training.examples import Example, build_lexicon, example_of, targets_of, usable
 from sayback.soc2seq.training.train import train_soc2seq
-from sayback.social.pairs import Exchange
 
 TRAIN, HELD_OUT = examples(200), examples(20, seed=1)
 SMALL_PAPER = replace(preset("paper", 1), steps=6, layers=2, hidden_size=12, word_size=8, persona_size=4)

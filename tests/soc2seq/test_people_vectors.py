@@ -2,11 +2,11 @@ from itertools import permutations
 
 import numpy as np
 
+from sayback.community.neighbours import Neighbours
 from sayback.events import Interaction
 from sayback.soc2seq.graph import Graphs
 from sayback.soc2seq.node2vec.embedding import embed_people
 from sayback.soc2seq.people import PeopleVectors, fold_in, nearest
-from sayback.social.neighbours import Neighbours
 
 
 def circles(kind, *groups):

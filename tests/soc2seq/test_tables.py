@@ -4,8 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from sayback.community.history import History
 from sayback.errors import SaybackError
-from sayback.events import History, Interaction, Person
+from sayback.events import Interaction, Person
 from sayback.message import Message
 from sayback.soc2seq.evaluation.split import split_history
 from sayback.soc2seq.evaluation.tables import soc2seq_tables

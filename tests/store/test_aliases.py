@@ -2,6 +2,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from chats import history_of
 from store.samples import at, ids, logged, message
 
 from sayback.errors import SaybackError
@@ -18,7 +19,7 @@ from sayback.events import (
     Review,
     Shown,
 )
-from sayback.store import Changes, Lens
+from sayback.store import AliasMap, Changes
 
 
 def naming(person):
@@ -37,7 +38,7 @@ def naming(person):
 
 
 def held(store):
-    found = store.history()
+    found = history_of(store)
     return [*found.channels, *found.messages, *found.interactions, *found.feedback, *found.reviews]
 
 
@@ -57,19 +58,19 @@ def test_groups_are_the_connected_ids_whatever_the_order():
     rng = random.Random(0)
     for _ in range(200):
         aliases = [Alias(rng.choice("abcdefg"), rng.choice("abcdefg")) for _ in range(rng.randrange(7))]
-        lens = Lens(aliases)
-        assert lens.groups == Lens(rng.sample(aliases, len(aliases))).groups
+        alias_map = AliasMap(aliases)
+        assert alias_map.groups == AliasMap(rng.sample(aliases, len(aliases))).groups
         reached = {"a"}
         for each in aliases * len(aliases):
             if reached & {each.alias, each.person}:
                 reached |= {each.alias, each.person}
-        assert set(lens.ids_of("a")) == reached
+        assert set(alias_map.ids_of("a")) == reached
 
 
 def test_profiles_are_joined_and_a_guest_stays_one(store):
     store.add([Person(person="a", name="Annie", guest=True), Person(person="p", name="Ann"), Alias("a", "p")])
     joined = Person(person="p", name="Ann", other_names=("Annie",), guest=True)
-    assert store.history().people == [joined] == logged(store)[:1]
+    assert history_of(store).people == [joined] == logged(store)[:1]
     assert store.find_people("annie") == {"p": "Ann"}
     assert store.counts().people == 1
 
@@ -79,9 +80,9 @@ def test_splitting_leaves_the_others_joined_and_outlasts_an_import(store):
     store.import_records(aliases, source="export")
     store.split_alias("a")
     store.import_records(aliases, source="again")
-    assert store.lens().groups == {"p": ("p", "b", "c")}
+    assert store.alias_map().groups == {"p": ("p", "b", "c")}
     store.add([Alias("a", "p")])
-    assert store.lens().person("a") == "p"
+    assert store.alias_map().person("a") == "p"
     with pytest.raises(SaybackError, match="not joined"):
         store.split_alias("z")
 
@@ -103,7 +104,7 @@ def test_an_import_never_erases_by_joining_a_forgotten_id(store, alias):
     store.add([message("1", author="me"), message("2", author="old")])
     store.forget(Erasure(user="old"))
     store.import_records([message("2", author="old"), alias], source="export")
-    assert (ids(store.messages()), store.lens().groups) == ("1", {})
+    assert (ids(store.messages()), store.alias_map().groups) == ("1", {})
 
 
 def test_opting_out_withholds_reactions_and_taps(store):
@@ -136,10 +137,10 @@ def test_opting_out_withholds_old_and_new_messages_and_loses_nothing(store, writ
         each for _, each in store.events(since, limit=9, since=since)
     ]
     write(new, bot)
-    assert [each.learn for each in store.history().messages] == [False, False, False]
+    assert [each.learn for each in history_of(store).messages] == [False, False, False]
     assert list(store.as_stored()) == [old, new, bot]
     store.set_learning("a", True)
-    assert [each.learn for each in store.history().messages] == [True, True, False]
+    assert [each.learn for each in history_of(store).messages] == [True, True, False]
     store.set_learning("p", False)
     assert not store.message("c", "1").learn
 
@@ -151,7 +152,7 @@ def test_a_placement_counts_once_and_goes_with_its_message(store, erasure):
     placement = Placement("c", "1")
     store.add([message(author="eve"), placement, Placement("c", "unknown")])
     store.add([placement])
-    assert store.history().placements == logged(store)[1:] == [placement]
+    assert history_of(store).placements == logged(store)[1:] == [placement]
     store.forget(erasure)
     store.add([placement])
-    assert (store.history().placements, logged(store)) == ([], [erasure])
+    assert (history_of(store).placements, logged(store)) == ([], [erasure])

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
+from chats import history_of
 from store.samples import at, ids, message, on_disk, sqlite_only
 
 from sayback.events import Channel, Erasure
@@ -98,7 +99,7 @@ def test_writes_between_merging_and_publishing_are_respected(store, monkeypatch,
     export = [message(id_, "old", edited=at(1), likes=("bob",)) for id_ in ("edited", "deleted", "new")]
     changes = store.import_records([*export, message("hers", author="eve")], source="x")
     assert changes == Changes(updated=2, unchanged=1, added=not erase, erased=erase)
-    assert store.history().messages == [
+    assert history_of(store).messages == [
         message("edited", "live", edited=at(2), likes=("bob",)),
         message("new", "old", edited=at(1), likes=("live", "bob")),
         *[message("hers", author="eve")] * (not erase),

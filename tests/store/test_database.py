@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from chats import history_of
 from sqlalchemy import Engine, create_engine, event
 from store.samples import ids, message, sqlite_only
 
@@ -58,7 +59,7 @@ def test_a_damaged_row_is_reported_without_its_text(store, path, damage):
     store.add([message(text="private-words")])
     execute(path, f"UPDATE messages SET body = {damage}")
     with pytest.raises(SaybackError, match="damaged") as caught:
-        store.history()
+        history_of(store)
     assert "private-words" not in "".join(traceback.format_exception(caught.value))
 
 

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from chats import history_of
 from store.samples import at, logged, message
 
 from sayback.events import Alias, Channel, Edit, Erasure, Feedback, Review, Shown
@@ -82,7 +83,7 @@ def test_quotations_are_erased_logged_and_stay_out(store, write):
     assert list(store.messages()) == [left]
     assert Edit(left) in logged(store)
     store.import_records([*export, message("3", f"> {LONG}\nyes", time=at(2))], source="a later export")
-    assert "zorblatt" not in repr(store.history()).lower()
+    assert "zorblatt" not in repr(history_of(store)).lower()
 
 
 def test_a_quotation_written_while_forget_looks_for_them_is_erased_too(store, monkeypatch):

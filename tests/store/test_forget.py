@@ -2,10 +2,12 @@ import random
 from dataclasses import replace
 
 import pytest
+from chats import history_of
 from store.samples import at, ids, logged, message, on_disk, sqlite_only
 
+from sayback.community.history import History
 from sayback.errors import SaybackError
-from sayback.events import Channel, Erasure, Feedback, History, Interaction, Person, Shown
+from sayback.events import Channel, Erasure, Feedback, Interaction, Person, Shown
 from sayback.store import Changes, Store
 
 EVE = Erasure(user="eve")
@@ -35,11 +37,11 @@ def test_a_person_is_erased_everywhere_and_stays_erased(store, write):
         feedback=[feedback(user="ann")],
         erased_participants={"c": {"eve"}},
     )
-    assert store.history() == expected
+    assert history_of(store) == expected
     assert logged(store) == [*expected.messages, *expected.feedback, EVE]
     assert write(*records, message("3", author="eve")) == Changes(unchanged=1, erased=2)
     assert write(message("1", edited=at(1))) == Changes(erased=1)
-    assert store.history() == expected
+    assert history_of(store) == expected
 
 
 def test_erasing_a_person_widens_no_access(store, write):
@@ -53,10 +55,10 @@ def test_erasing_a_person_widens_no_access(store, write):
     write(*records)
     store.forget(EVE)
     write(*records)
-    history = store.history()
+    history = history_of(store)
     assert history.people == [Person(person="eve", guest=True)]
     assert history.channels[0].members == history.messages[0].audience == ("eve",)
-    assert store.history().erased_participants == {"wrote": {"eve", "bob"}, "addressed": {"eve"}}
+    assert history_of(store).erased_participants == {"wrote": {"eve", "bob"}, "addressed": {"eve"}}
 
 
 def test_a_channel_is_erased_and_stays_erased(store, write):
@@ -67,7 +69,7 @@ def test_a_channel_is_erased_and_stays_erased(store, write):
     assert store.forget(Erasure(channel="c")) == 1
     assert write(*records, message("3")) == Changes(erased=3)
     assert logged(store) == [kept, Erasure(channel="c")]
-    assert store.history().erased_participants == {}
+    assert history_of(store).erased_participants == {}
 
 
 def test_a_message_is_erased_even_before_it_arrives(store, write):

@@ -4,6 +4,7 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from chats import history_of
 from store.samples import at, ids, logged, message, on_disk
 
 from sayback.errors import SaybackError
@@ -44,7 +45,7 @@ def test_a_backup_restores_whole_into_either_database(store, tmp_path, postgres)
     for target in tmp_path / "new.sqlite", postgres.create_database():
         with Store(target) as restored:
             restored.restore(backup)
-            assert (restored.history(), restored.sources()) == (store.history(), store.sources())
+            assert (history_of(restored), restored.sources()) == (history_of(store), store.sources())
             assert restored.last_erasure() == store.last_erasure()
             assert restored.add([odd, message("3", author="eve")]) == Changes(unchanged=1, erased=1)
             with pytest.raises(SaybackError, match="not empty"):
@@ -70,7 +71,7 @@ def test_any_id_can_be_stored_found_and_erased(store, write):
     assert (
         [store.message(id_, id_) for id_ in odd] == messages == [store.latest(id_, limit=9)[0] for id_ in odd]
     )
-    assert store.history().people == profiles
+    assert history_of(store).people == profiles
     assert sorted(store.message_keys(prefix="\0")) == [(id_, id_) for id_ in (odd[0], odd[-1])]
     for id_ in odd:
         store.add([Placement(id_, id_)])

@@ -2,6 +2,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from chats import history_of
 from store.samples import at, logged, message
 
 from sayback.events import Channel, Deletion, Edit, Feedback, Interaction, Person, Review, Shown
@@ -59,7 +60,7 @@ def test_deletion_is_permanent(store, write, known):
     assert write(message(edited=at(9))) == write(message(deleted=True)) == Changes(unchanged=1)
     assert logged(store) == [Deletion("c", "1")]
     assert store.message("c", "1") is None
-    assert store.history().messages == []
+    assert history_of(store).messages == []
 
 
 def test_reactions_and_likes_accumulate(store, write):
@@ -87,7 +88,7 @@ def test_each_field_of_a_channel_follows_its_latest_statement(store, write):
     write(Channel(channel="c", name="first", members=("a", "b"), public=True, as_of=at(1)))
     write(Channel(channel="c", name="live"))
     write(Channel(channel="c", name="second", members=(), public=False, as_of=at(2)))
-    assert store.history().channels == [Channel(channel="c", name="live", members=(), public=False)]
+    assert history_of(store).channels == [Channel(channel="c", name="live", members=(), public=False)]
 
 
 def test_a_restatement_logs_nothing_but_outdates_older_exports(store, write):
@@ -99,13 +100,13 @@ def test_a_restatement_logs_nothing_but_outdates_older_exports(store, write):
 def test_a_guest_can_become_a_member(store, write):
     write(Person(person="p", guest=True, as_of=at(1)))
     write(Person(person="p", as_of=at(2)))
-    assert store.history().people == [Person(person="p")]
+    assert history_of(store).people == [Person(person="p")]
 
 
 def test_a_live_change_beats_an_export_dated_in_the_future(store):
     store.import_records([Channel(channel="c", public=True, as_of=at(10**9))], source="export")
     store.add([Channel(channel="c", public=False)])
-    assert store.history().channels[0].public is False
+    assert history_of(store).channels[0].public is False
 
 
 def test_repeated_interactions_and_feedback_change_nothing(store, write):
@@ -126,7 +127,7 @@ def test_unmarked_records_count_each_time_live_but_once_for_each_file(store):
     assert store.import_records(file, source="one").interactions == 2
     assert store.import_records([*file, like], source="two").interactions == 1
     assert store.add([like, like]).interactions == 2
-    history = store.history()
+    history = history_of(store)
     assert (len(history.interactions), len(history.feedback)) == (5, 1)
     assert history.reviews == store.reviews() == reviews
 
@@ -173,7 +174,7 @@ def test_order_batching_and_path_do_not_matter(tmp_path, store, seed):
     records = list(random_records(rng))
     for record in records:
         store.add([record])
-    expected = store.history()
+    expected = history_of(store)
     deleted = {each.id for each in records if getattr(each, "deleted", False)}
     for each in expected.messages:
         assert each.id not in deleted
@@ -185,7 +186,7 @@ def test_order_batching_and_path_do_not_matter(tmp_path, store, seed):
                 size = rng.randint(1, largest)
                 batch, rest = rest[:size], rest[size:]
                 other.add(batch) if rng.random() < 0.5 else other.import_records(batch, source="export")
-            assert canonical(other.history()) == canonical(expected)
+            assert canonical(history_of(other)) == canonical(expected)
             position = other.position()
             other.import_records(records, source="again")
             other.add(records)

@@ -10,9 +10,9 @@ from sqlalchemy import text
 from store.samples import ids, message, postgres_only
 
 from sayback import Sayback
+from sayback.engine import engine as follower
 from sayback.errors import SaybackError
 from sayback.events import Erasure, Person
-from sayback.library import follower
 from sayback.store import Store, Unavailable, live, tables
 
 
@@ -87,7 +87,7 @@ def test_one_training_at_a_time(store, location):
 def test_a_restart_is_survived_and_answers_outlast_it_for_a_while(
     postgres, postgres_url, tmp_path, monkeypatch
 ):
-    with Sayback(tmp_path, database=postgres_url) as sayback, sayback._store.training_lock():
+    with Sayback(tmp_path, database=postgres_url) as sayback, sayback.store.training_lock():
         sayback.add([message("a")])
         answer = sayback.suggest("thanks a lot!")
         postgres.stop("immediate")

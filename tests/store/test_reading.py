@@ -1,5 +1,6 @@
 import random
 
+from chats import history_of
 from store.samples import at, ids, logged, message
 
 from sayback.events import Channel, Interaction, Person
@@ -10,7 +11,7 @@ from sayback.store import Counts
 def test_history_follows_time_and_untimed_messages_follow_their_neighbour(store, write):
     write(message("a"), message("z", time=at(9)), message("y"), message("x"), message("b", time=at(1)))
     write(message("w"), message("m", time=at(5)), message("d", time=at(5)))
-    assert ids(store.history().messages) == ids(store.messages()) == "abmdzyxw"
+    assert ids(history_of(store).messages) == ids(store.messages()) == "abmdzyxw"
 
 
 def test_a_message_moves_when_its_time_becomes_known(store, write):
@@ -24,7 +25,7 @@ def test_an_import_logs_people_and_channels_first_then_messages_by_time(store):
     person, channel = Person(person="p"), Channel(channel="c")
     store.import_records([late, person, early, channel], source="export")
     assert logged(store) == [person, channel, early, late]
-    assert store.history().position == store.position() == 4
+    assert history_of(store).position == store.position() == 4
 
 
 def test_a_follower_is_not_stalled_by_events_that_are_left_out(store):
@@ -56,7 +57,7 @@ def test_before_agrees_with_a_scan_of_the_history(store, write):
             for number in range(80)
         )
     )
-    history = store.history().messages
+    history = history_of(store).messages
     for index, each in enumerate(history):
         same = [m for m in history[:index] if (m.channel, thread_of(m)) == (each.channel, thread_of(each))]
         assert store.before(each, limit=3) == same[-3:]

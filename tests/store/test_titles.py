@@ -1,4 +1,5 @@
 import pytest
+from chats import history_of
 from store.samples import at, message
 
 from sayback.events import Channel, Erasure, Person
@@ -54,7 +55,7 @@ def test_no_import_brings_the_name_back(store):
     )
     names = ["WhatsApp Chat with […].txt", "[…] (1).zip", "Noor Street.txt", "[…] again.txt"]
     assert [each.name for each in store.sources()] == names
-    assert "Noor" not in repr(store.history())
+    assert "Noor" not in repr(history_of(store))
 
 
 def test_a_conversation_that_goes_by_its_id_gets_a_name(store):

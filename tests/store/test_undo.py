@@ -2,6 +2,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from chats import history_of
 from store.samples import at, ids, logged, message, on_disk, sqlite_only
 
 from sayback.errors import SaybackError
@@ -40,7 +41,7 @@ def test_an_import_wrongly_marked_public_leaves_the_messages_private_again(store
     store.import_records([Channel(channel="c", public=True), message(public=True)], source="mail")
     store.add([message(text="reworded", edited=at(1))])
     store.undo_import(2)
-    assert store.history().channels == [Channel(channel="c", name="mail")]
+    assert history_of(store).channels == [Channel(channel="c", name="mail")]
     assert list(store.messages()) == [message(text="reworded", edited=at(1), author="ann")]
 
 
@@ -57,7 +58,7 @@ def test_undoing_revives_nothing_deleted_or_forgotten(store):
     store.undo_import(2)
     assert list(store.messages()) == [message("1")]
     store.undo_import(1)
-    assert store.history().people == [Person(person="eve", guest=True)]
+    assert history_of(store).people == [Person(person="eve", guest=True)]
     store.import_records(export, source="first")
     assert ids(store.messages()) == "1"
 
@@ -102,7 +103,7 @@ def random_export(rng, number):
 
 
 def facts(store):
-    history = store.history()
+    history = history_of(store)
     messages = [
         replace(
             each,
@@ -113,7 +114,7 @@ def facts(store):
         for each in history.messages
     ]
     others = sorted(map(repr, [*history.channels, *history.people, *history.interactions]))
-    return messages, others, store.lens().groups
+    return messages, others, store.alias_map().groups
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -290,7 +290,7 @@ def test_an_export_is_dropped_questioned_trained_on_and_undone(page, sayback, mo
         expect(page.get_by_role("combobox", name="I am").locator(":checked")).to_have_text("Ben")
         expect(chips(page).filter(has_text="aye aye captain")).to_be_visible()
 
-        monkeypatch.setattr(sayback, "start_job", lambda kind: True)  # One training is enough.
+        monkeypatch.setattr(sayback.admin, "start_job", lambda kind: True)  # One training is enough.
         go(page, "Your data")
         page.get_by_role("button", name="Undo the import of Family.txt").first.click()
         press(page, "Remove 9 messages")
@@ -341,7 +341,7 @@ def test_the_report_keeps_its_styles_but_runs_no_script(page, site, demo, tmp_pa
         "<script>parent.broken = 1</script><details open ontoggle='parent.broken = 1'></details>",
         encoding="utf-8",
     )
-    monkeypatch.setattr(demo, "report", lambda: report)
+    monkeypatch.setattr(demo.evaluation, "report", lambda: report)
     page.goto(f"{site}/#report")
     heading = page.frame_locator("iframe").get_by_role("heading", name="Résumé")
     expect(heading).to_have_css("color", "rgb(1, 2, 3)")

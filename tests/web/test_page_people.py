@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 def jobs(sayback, monkeypatch):
     """The jobs that were asked for. None is run, as each would train in a process of its own."""
     asked = []
-    monkeypatch.setattr(sayback, "start_job", lambda kind: asked.append(kind) or True)
+    monkeypatch.setattr(sayback.admin, "start_job", lambda kind: asked.append(kind) or True)
     return asked
 
 

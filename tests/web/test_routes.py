@@ -19,12 +19,12 @@ from hypothesis import strategies as st
 from servers import bearing
 from sqlalchemy import Pool, event
 
+from sayback.admin.social_map import lay_out
 from sayback.apps import web
 from sayback.apps.server.access import MAX_UPLOAD
 from sayback.apps.web import importing
 from sayback.apps.web.common import for_the_page
 from sayback.apps.web.importing import file_name
-from sayback.library.social_map import lay_out
 
 
 def client_of(library, **options):

@@ -6,7 +6,7 @@ from sayback.message import Turn
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Scene:
+class CompletionRequest:
     """Who is typing, to whom, and under which messages."""
 
     user: str | None = None

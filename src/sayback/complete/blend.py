@@ -3,7 +3,7 @@
 import numpy as np
 
 from sayback.arrays import Floats, Ints
-from sayback.complete.mixture import Evidence
+from sayback.complete.mixture import Mixture
 from sayback.complete.prior import Expectation
 from sayback.complete.screen import Screen
 from sayback.complete.view import View
@@ -27,7 +27,7 @@ _USUAL_STRANGENESS, _FOREIGN_STRANGENESS = 0.1, 0.7
 _SOME_HISTORY = 2_000
 
 
-def opinions(evidence: Evidence, chances: Floats, expected: Expectation) -> Floats:
+def opinions(evidence: Mixture, chances: Floats, expected: Expectation) -> Floats:
     """For each word, as logs: its chance by the counts, the model's doubt or favour, and its chance anywhere.
 
     Doubt is worth less than favour: the model doubts much that is only this person's way of writing.

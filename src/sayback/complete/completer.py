@@ -1,57 +1,124 @@
 """Answers a keystroke."""
 
-from collections.abc import Callable
 from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
+from sayback.community.history import History
+from sayback.community.pairs import Exchange
 from sayback.complete import phrases
-from sayback.complete.answer import Completions, Scene
+from sayback.complete.answer import CompletionRequest, Completions
+from sayback.complete.corpus import Corpus
 from sayback.complete.draft import Draft
-from sayback.complete.memory import Memory
+from sayback.complete.lru import LruCache
 from sayback.complete.prior import Prior
-from sayback.complete.recent import Recent
-from sayback.complete.tuning import Tuning
-from sayback.complete.words import LONGEST_WORD, Head, ends_sentence, folded, is_unspaced, unfinished
+from sayback.complete.state import CompletionState
+from sayback.complete.weights import CompletionWeights
+from sayback.engine.component import Resources, Training
+from sayback.engine.split import Split
+from sayback.events import Channel, Feedback, Placement, Removal
+from sayback.models.language_model import LanguageModel
+from sayback.models.pretrained import load_encoder
+from sayback.models.sensitive import sensitivity_test
 from sayback.text.canonical import canonical
-from sayback.text.language_model import LanguageModel
 from sayback.text.profanity import is_profane
+from sayback.text.spellings import LONGEST_WORD, Head, ends_sentence, folded, is_unspaced, unfinished
 from sayback.text.tokens import words
+
+if TYPE_CHECKING:
+    from sayback.evaluate.report import CompletionReport
 
 _MOST_DRAFTS = 16
 _SENSITIVE_CHARACTERS = 300
 
 
 class Completer:
-    """Without a language model it runs as `lite`. Not safe to share between threads."""
+    """The component that completes words and phrases."""
 
-    def __init__(self, memory: Memory, tuning: Tuning, *, is_sensitive: Callable[[str], bool]) -> None:
-        self.memory, self.tuning = memory, tuning
-        self.prior: Prior | None = None
-        self._is_sensitive = is_sensitive
-        self._drafts: Recent[Scene, Draft] = Recent(_MOST_DRAFTS)
-        self._revision = memory.revision
+    def __init__(self, resources: Resources, state: CompletionState, tuning: CompletionWeights) -> None:
+        self.resources, self.state, self.tuning = resources, state, tuning
+        self._is_sensitive = sensitivity_test(
+            load_encoder(resources.encoder, resources.progress), resources.progress
+        )
+        self._prior: Prior | None = None
+        self._drafts: LruCache[CompletionRequest, Draft] = LruCache(_MOST_DRAFTS)
+        self._revision = state.revision
 
-    def use(self, model: LanguageModel | None) -> None:
-        if model is None:
-            self.prior = None
-        elif self.prior is None:
-            self.prior = Prior(model, self.memory.corpus.vocabulary)
+    @classmethod
+    def load(cls, resources: Resources, folder: Path | None) -> Self:
+        state = CompletionState(resources.community, Corpus.load(folder) if folder else None)
+        return cls(resources, state, CompletionWeights.load(folder) if folder else CompletionWeights())
 
-    def complete(self, text: str, scene: Scene, *, profanity: bool = False) -> Completions:
+    def observe(self, exchange: Exchange, *, again: bool = False) -> None:
+        self.state.observe(exchange, again=again)
+
+    def note(self, record: Channel | Feedback | Placement) -> None:
+        """All that it needs of these, it reads from the community."""
+
+    def remove(self, removal: Removal) -> None:
+        self.state.remove(removal)
+        self._drafts.clear()
+
+    def flush(self) -> None:
+        self.state.flush()
+
+    def read_ahead(self, exchange: Exchange) -> None:
+        """It encodes no stored message."""
+
+    def fit(self, history: History, training: Training) -> Self:
+        from sayback.complete.fitting.pipeline import fit_completion
+
+        return type(self)(self.resources, self.state, fit_completion(self.state, history, training))
+
+    def compact(self, history: History) -> bool:
+        """Its weights hold no text, and `save` drops the rest."""
+        return True
+
+    def save(self, folder: Path) -> None:
+        self.state.compact()
+        self.state.corpus.save(folder)
+        self.tuning.save(folder)
+
+    def evaluate(self, split: Split, training: Training) -> "CompletionReport":
+        from sayback.complete.evaluation.scoring import evaluate_completion
+
+        return evaluate_completion(self, split, training)
+
+    def complete(
+        self,
+        text: str,
+        request: CompletionRequest,
+        *,
+        model: LanguageModel | None = None,
+        profanity: bool = False,
+    ) -> Completions:
+        """Without a language `model` it runs as lite."""
         typed = unfinished(text)
         if len(typed) > LONGEST_WORD:
-            return Completions(lite=self.prior is None)
-        draft = self._draft(scene)
+            return Completions(lite=model is None)
         before = text[: len(text) - len(typed)]
-        head = draft.head(before)
-        best, offered = draft.offers(head, typed, self.prior, profanity=profanity)
+        draft = self._draft(request)
+        head, expected = draft.head(before), None
+        if model and not draft.has_next_word(head):
+            self._prior = prior = self._prior or Prior(model, self.state.corpus.vocabulary)
+            with self.resources.outside_lock():
+                # Callers who give no name are told apart by their conversation.
+                pieces = prior.read(request.user or request, draft.screen, request.user, head.text)
+            draft = self._draft(request)  # The counts may have changed meanwhile.
+            head = draft.head(before)
+            expected = None if pieces is None else prior.expectation(pieces, draft.screen)
+        chances = draft.next_word(head, expected, lite=model is None)
+        best, offered = draft.offers(head, typed, chances, profanity=profanity)
         can_follow = bool(typed) or not before or before[-1].isspace() or is_unspaced(before[-1])
         phrase = self._phrase(draft, head, phrases.Step(*best), typed) if best and can_follow else None
-        return Completions(offered, phrase, lite=self.prior is None, typed=typed)
+        return Completions(offered, phrase, lite=model is None, typed=typed)
 
     def _phrase(self, draft: Draft, head: Head, first: phrases.Step, typed: str) -> str | None:
         if not draft.screen.key(first.word).startswith(folded(typed)):
             return None  # Appending cannot mend a slip.
-        steps = phrases.extend(draft, head, first, self.memory.names, threshold=self.tuning.phrase_threshold)
+        steps = phrases.extend(
+            draft, head, first, self.state.community.names, threshold=self.tuning.phrase_threshold
+        )
         if not steps:
             return None
         whole = phrases.written(draft, head, steps, typed)
@@ -63,22 +130,24 @@ class Completer:
             f"{head.text[-_SENSITIVE_CHARACTERS:]} {whole}",
             *(text for _, text in draft.screen.turns[-1:]),
         ]
-        return None if any(map(self._is_sensitive, texts)) else whole[len(typed) :]
+        with self.resources.outside_lock():
+            return None if any(map(self._is_sensitive, texts)) else whole[len(typed) :]
 
     def _spells_blocked_reply(self, head: Head, phrase: str) -> bool:
         """Whether the phrase ends a blocked reply, or holds one. One word counts only as a whole sentence."""
-        if not self.memory.blocked:
+        if not (blocked := self.resources.community.decisions.blocked):
             return False
         begun = list(takewhile(lambda each: not ends_sentence(each), reversed(head.spellings)))
         before = words(" ".join(reversed(begun)))
         said = [*before, *words(phrase)]
         spans = (said[start:end] for end in range(len(before) + 1, len(said) + 1) for start in range(end - 1))
-        return not self.memory.blocked.isdisjoint([*map(" ".join, spans), canonical(" ".join(said))])
+        return not blocked.isdisjoint([*map(" ".join, spans), canonical(" ".join(said))])
 
-    def _draft(self, scene: Scene) -> Draft:
-        if self._revision != self.memory.revision:
-            self._revision = self.memory.revision
+    def _draft(self, request: CompletionRequest) -> Draft:
+        self.state.flush()
+        if self._revision != self.state.revision:
+            self._revision = self.state.revision
             self._drafts.clear()
-        draft = self._drafts.pop(scene, None) or Draft(scene, self.memory, self.tuning)
-        self._drafts[scene] = draft
+        draft = self._drafts.pop(request, None) or Draft(request, self.state, self.tuning)
+        self._drafts[request] = draft
         return draft

@@ -4,27 +4,42 @@ An n-gram's count is the number of places where it stands. Each place leads back
 counts can be split by author and recipient, held to the privacy rule, and undone.
 """
 
-from array import array
-from collections.abc import Collection, Sequence
-from hashlib import blake2b
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from sayback.arrays import Bools, Ints, load_part, runs, save_part
-from sayback.complete.growing import Growing
+from sayback.community.privacy import Witness
 from sayback.complete.vocabulary import EDGE_ID, REMOVED_ID, Vocabulary
-from sayback.complete.words import EDGE
-from sayback.events import Erasure
+from sayback.events import Removal
+from sayback.index.growable import GrowableArray
+from sayback.index.numbering import Numbering
+from sayback.index.postings import Postings
+from sayback.index.table import Table, fingerprint
 from sayback.message import Message
-from sayback.privacy import Witness
+from sayback.text.spellings import EDGE, NUMBER
 
-NOBODY = -1
-PART = "completion"
-_MOST_LIVE = 200_000
-_COLUMNS = ("start", "end", "author", "channel", "contact", "circle")
+_PART = "completion"
+# Every prediction is an array over the vocabulary, so a very large one loses its rarest words when compacted.
+_MOST_WORDS = 130_000
+# None of the words in this many of the newest places is lost, however rare.
+_NEWEST_PLACES = 200_000
+# Whole columns are worked through in pieces of this size, as NumPy widens indexes to 64 bits.
+_PIECE = 1_000_000
+
+
+class Field(IntEnum):
+    START = 0
+    END = 1
+    AUTHOR = 2
+    CHANNEL = 3
+    CONTACT = 4
+    READER_SET = 5
+    MESSAGE = 6
 
 
 class Corpus:
@@ -32,85 +47,79 @@ class Corpus:
 
     def __init__(self, vocabulary: Vocabulary | None = None) -> None:
         self.vocabulary = vocabulary or Vocabulary()
-        self.words, self.spellings, self.rows = (Growing(np.int32) for _ in range(3))
-        self.start, self.end, self.author, self.channel, self.contact, self.circle = (
-            Growing(np.int32) for _ in _COLUMNS
+        # For each place.
+        self.words, self.spellings, self.rows = (GrowableArray(np.int32) for _ in range(3))
+        self.messages = Table(
+            len(Field), indexed=(Field.AUTHOR, Field.CHANNEL, Field.READER_SET, Field.MESSAGE)
         )
-        self.alive = Growing(np.bool_)
-        self._keys = Growing(np.int64)
         # People, channels and contacts share one numbering.
-        self.labels: dict[str, int] = {}
-        # A circle is the messages that have the same readers, whoever wrote them.
-        self.circles: dict[Witness, int] = {}
-        self._index = _Index(self.words.values)
-        # The live layer: for each word, the places after it that are newer than the index.
-        self._live: dict[int, array[int]] = {}
-        self._listed = 0
+        self.labels, self.reader_sets = Numbering[str](), Numbering[Witness]()
+        # The places, by the word before them and by the two before them.
+        self._after = [Postings(), Postings()]
 
-    def label(self, name: str | None) -> int:
-        """A name never seen gets a number that matches nothing, not even a message without an author."""
-        return self.labels.get(name or "", NOBODY - 1)
-
-    def add(self, message: Message, spellings: list[str], contact: str, circle: Witness) -> int:
-        row, start = len(self.alive), len(self.words) + 1
+    def add(self, message: Message, spellings: list[str], contact: str, readers: Witness) -> None:
+        row, start = len(self.messages), len(self.words) + 1
         spelt = self.vocabulary.number([EDGE, *spellings, EDGE])
         self.spellings.extend(spelt)
         self.words.extend(self.vocabulary.word_of.values[spelt])
         self.rows.extend([row] * len(spelt))
-        self.start.extend([start])
-        self.end.extend([len(self.words)])
-        for column, name in (
-            (self.author, message.author),
-            (self.channel, message.channel),
-            (self.contact, contact),
-        ):
-            column.extend([self.labels.setdefault(name, len(self.labels)) if name else NOBODY])
-        self.circle.extend([self.circles.setdefault(circle, len(self.circles))])
-        self.alive.extend([True])
-        self._keys.extend([_key(*message.key)])
-        return row
+        labels = map(self.labels.add, (message.author, message.channel, contact))
+        self.messages.append(
+            [start, len(self.words), *labels, self.reader_sets.add(readers), fingerprint(*message.key)]
+        )
 
-    def holds(self, message: Message, spellings: list[str], contact: str, circle: Witness) -> bool:
+    def holds(self, message: Message, spellings: list[str], contact: str, readers: Witness) -> bool:
         """Whether adding it again would change nothing, as when only its reactions were edited."""
-        rows = self.covered_by(Erasure(channel=message.channel, message=message.id))
+        rows, table = self.covered_by(Removal((message.key,))), self.messages
+        spelt = self.vocabulary.spellings
         return (
             len(rows) == 1
-            and self.circle.values[rows[0]] == self.circles.get(circle)
-            and self.contact.values[rows[0]] == self.label(contact)
-            and self.author.values[rows[0]] == self.label(message.author)
-            and self.spellings.values[self.places_in(rows)[:-1]].tolist() == self.vocabulary.number(spellings)
+            and table[Field.READER_SET][rows[0]] == self.reader_sets.find(readers)
+            and table[Field.CONTACT][rows[0]] == self.labels.find(contact)
+            and table[Field.AUTHOR][rows[0]] == self.labels.find(message.author)
+            and [spelt[each] for each in self.spellings.values[self.places_in(rows)[:-1]].tolist()]
+            == [NUMBER if each.isdecimal() else each for each in spellings]
         )
 
-    def covered_by(self, erasure: Erasure) -> Ints:
-        if erasure.channel and erasure.message:
-            covered = self._keys.values == _key(erasure.channel, erasure.message)
-        elif erasure.channel:
-            covered = self.channel.values == self.label(erasure.channel)
-        else:
-            covered = self.author.values == self.label(erasure.user)
-        return np.flatnonzero(covered & self.alive.values)
-
-    def rows_of(self, messages: Collection[tuple[str, str]]) -> Ints:
-        """Each message is given by its channel and id."""
-        return np.flatnonzero(
-            np.isin(self._keys.values, [_key(*key) for key in messages]) & self.alive.values
-        )
+    def covered_by(self, removal: Removal) -> Ints:
+        found = [
+            self.messages.find_any(Field.MESSAGE, (fingerprint(*key) for key in removal.messages)),
+            self.messages.find_any(Field.AUTHOR, map(self.labels.find, removal.people)),
+            self.messages.find(Field.CHANNEL, self.labels.find(removal.channel)),
+        ]
+        return np.unique(np.concatenate(found))
 
     def remove_word(self, word: int, author: str | None) -> None:
         places = np.flatnonzero(self.words.values == word)
         if author:
-            places = places[self.author.values[self.rows.values[places]] == self.label(author)]
+            places = places[self.field_at(Field.AUTHOR, places) == self.labels.find(author)]
         self.words.values[places] = self.spellings.values[places] = REMOVED_ID
+
+    def counts_in(self, rows: Ints) -> Ints:
+        """How often these messages use each word."""
+        counts, step = np.zeros(len(self.vocabulary), np.int64), _PIECE // 20
+        for start in range(0, len(rows), step):
+            counts += np.bincount(
+                self.words.values[self.places_in(rows[start : start + step])], None, len(counts)
+            )
+        return counts
 
     def places_in(self, rows: Ints) -> Ints:
         """Of each message's words and its closing edge."""
-        starts = self.start.values[rows].astype(np.intp)
-        return runs(starts, self.end.values[rows] - starts)
+        starts = self.messages[Field.START][rows]
+        return runs(starts, self.messages[Field.END][rows] - starts)
 
     def remaining(self, places: Ints) -> Ints:
-        """Those of the places whose messages have not been forgotten."""
-        kept: Ints = places[self.alive.values[self.rows.values[places]]]
-        return kept
+        """Those of the places whose messages have not been removed."""
+        return (
+            places[self.messages.alive.values[self.rows.values[places]]]
+            if self.messages.tombstones
+            else places
+        )
+
+    def field_at(self, field: Field, places: Ints) -> Ints:
+        values: Ints = self.messages[field][self.rows.values[places]]
+        return values
 
     def is_common(self, places: Ints) -> Bools:
         """Whether each holds a common word, with no capital unless it opens a sentence."""
@@ -120,96 +129,98 @@ class Corpus:
         is_common: Bools = vocabulary.common.values[here] & ~is_name
         return is_common
 
-    def circles_at(self, places: Ints) -> Ints:
-        circles: Ints = self.circle.values[self.rows.values[places]]
-        return circles
-
-    def newest(self, chosen: Bools, places: int) -> Ints:
-        """The newest of the chosen messages that remain, up to about so many words."""
-        rows = np.flatnonzero(chosen & self.alive.values)[-places // 2 :]
-        newer = np.cumsum((self.end.values[rows] - self.start.values[rows])[::-1])
+    def newest(self, field: Field, values: Iterable[int], places: int) -> Ints:
+        """The newest messages that have one of some values, up to about so many words."""
+        rows = self.messages.find_any(field, values, places // 2)[-places // 2 :]
+        newer = np.cumsum((self.messages[Field.END][rows] - self.messages[Field.START][rows])[::-1])
         return rows[max(len(rows) - int(newer.searchsorted(places)) - 1, 0) :]
 
     def after(self, context: Sequence[int], most: int) -> Ints:
         """The newest places that follow the one or two words of `context`, oldest first."""
-        self.settle()
-        indexed = self._index.after(context)[-most:]
-        if context[-1] not in self._live:
-            return indexed.astype(np.intp)
-        late = np.array(self._live[context[-1]], np.intp)
-        if len(context) == 2:
-            late = late[self.words.values[late - 2] == context[0]]
-        return np.concatenate([indexed, late])[-most:]
+        key = context[0] if len(context) == 1 else context[1] << 32 | context[0]
+        return self._after[len(context) - 1].rows(key, most)
 
-    def settle(self) -> None:
-        """List the places that are newer than the index or, if they are many, build it again."""
-        words = self.words.values
-        if len(words) == self._listed:
-            return
-        if len(words) - self._index.size > _MOST_LIVE:
-            self._index, self._live = _Index(words), {}
-        else:
-            for place, (before, word) in enumerate(
-                pairwise(words[self._listed :].tolist()), self._listed + 1
-            ):
-                if before != EDGE_ID or word != EDGE_ID:
-                    self._live.setdefault(before, array("q")).append(place)
-        self._listed = len(words)
+    def flush(self) -> None:
+        """Call this before `after`, once messages have been added."""
+        self.vocabulary.sort()
+        self.messages.flush()
+        for length, postings in enumerate(self._after, 1):
+            postings.update(len(self.words), partial(self._contexts, length))
+
+    def compact(self) -> None:
+        """Drop the removed messages, and the spellings and labels that only they used. All numbers change."""
+        table, old = self.messages, self.vocabulary
+        alive = np.flatnonzero(table.alive.values)
+        lengths = table[Field.END] - table[Field.START] + 1
+        spellings = self.spellings.values
+        if table.tombstones:
+            spellings = spellings[np.repeat(table.alive.values, lengths)]
+        is_kept = np.zeros(len(old.spellings), bool)
+        for start in range(0, len(spellings), _PIECE):
+            is_kept[spellings[start : start + _PIECE]] = True
+        is_kept &= self._commonest(alive)[old.word_of.values]
+        is_kept[:3] = True
+        self.vocabulary = Vocabulary(old.spellings[at] for at in np.flatnonzero(is_kept).tolist())
+        renumbered = np.where(is_kept, is_kept.cumsum() - 1, REMOVED_ID)
+        self._after, self.words, self.rows = (
+            [Postings(), Postings()],
+            GrowableArray(np.int32),
+            GrowableArray(np.int32),
+        )
+        words = np.empty_like(spellings)
+        for start in range(0, len(spellings), _PIECE):
+            piece = slice(start, start + _PIECE)
+            spellings[piece] = renumbered[spellings[piece]]
+            words[piece] = self.vocabulary.word_of.values[spellings[piece]]
+        self.spellings, self.words = GrowableArray.over(spellings), GrowableArray.over(words)
+        self.rows = GrowableArray.over(np.repeat(np.arange(len(alive), dtype=np.int32), lengths[alive]))
+        table.keep(alive)
+        table[Field.END][:] = lengths[alive].cumsum()
+        table[Field.START][:] = table[Field.END] - lengths[alive] + 1
+        self.labels.compact(table[Field.AUTHOR], table[Field.CHANNEL], table[Field.CONTACT])
+        self.reader_sets.compact(table[Field.READER_SET])
 
     def save(self, folder: Path) -> None:
-        """Only the spellings that are in use, so that no file holds a word that was removed."""
-        used = np.zeros(len(self.vocabulary.spellings), bool)
-        used[:3] = used[self.spellings.values] = True
-        arrays = {name: getattr(self, name).values for name in (*_COLUMNS, "alive")}
-        arrays |= {
-            "keys": self._keys.values,
-            "spellings": (used.cumsum() - 1)[self.spellings.values].astype(np.int32),
-        }
+        arrays = {name: getattr(self, name).with_headroom() for name in ("words", "spellings", "rows")}
+        self.flush()
+        arrays |= (
+            self.messages.to_arrays()
+            | self._after[0].to_arrays("after1")
+            | self._after[1].to_arrays("after2")
+        )
         facts = {
-            "spellings": [self.vocabulary.spellings[at] for at in np.flatnonzero(used)],
-            "labels": list(self.labels),
-            "circles": list(self.circles),
+            "places": len(self.words),
+            "spellings": self.vocabulary.spellings,
+            "labels": self.labels.values,
+            "reader_sets": self.reader_sets.values,
         }
-        save_part(folder, PART, arrays, facts)
+        save_part(folder, _PART, arrays, facts)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        arrays, facts = load_part(folder, PART)
+        arrays, facts = load_part(folder, _PART)
         corpus = cls(Vocabulary(facts["spellings"]))
-        corpus._keys.extend(arrays.pop("keys"))
-        for name, values in arrays.items():
-            getattr(corpus, name).extend(values)
-        corpus.words.extend(corpus.vocabulary.word_of.values[arrays["spellings"]])
-        corpus.rows.extend(np.repeat(np.arange(len(corpus.alive)), arrays["end"] - arrays["start"] + 1))
-        corpus.labels = {name: at for at, name in enumerate(facts["labels"])}
-        corpus.circles = {Witness.from_json(saved): at for at, saved in enumerate(facts["circles"])}
-        corpus._index, corpus._listed = _Index(corpus.words.values), len(corpus.words)
+        corpus.words, corpus.spellings, corpus.rows = (
+            GrowableArray.over(arrays[name], facts["places"]) for name in ("words", "spellings", "rows")
+        )
+        corpus.messages.restore(arrays)
+        corpus.labels = Numbering(facts["labels"])
+        corpus.reader_sets = Numbering(map(Witness.from_json, facts["reader_sets"]))
+        corpus._after = [Postings.from_arrays(arrays, name) for name in ("after1", "after2")]
         return corpus
 
+    def _contexts(self, length: int, start: int, end: int) -> Ints:
+        """The key of each place in a range. That of an opening edge, which follows nothing, matches none."""
+        words = np.pad(self.words.values[max(start - 2, 0) : end].astype(np.int64), (max(2 - start, 0), 0))
+        keys = words[1:-1] if length == 1 else words[1:-1] << 32 | words[:-2]
+        return np.where((words[1:-1] == EDGE_ID) & (words[2:] == EDGE_ID), -1, keys)
 
-class _Index:
-    """Every place, sorted by the word before it and again by the two before it."""
-
-    def __init__(self, words: Ints) -> None:
-        self.size = len(words)
-        places = np.flatnonzero((words[1:] != EDGE_ID) | (words[:-1] != EDGE_ID)) + 1
-        last = words[places - 1].astype(np.int64)
-        self._tables = [_grouped(keys, places) for keys in (last, last << 32 | words[places - 2])]
-
-    def after(self, context: Sequence[int]) -> Ints:
-        keys, starts, places = self._tables[len(context) - 1]
-        key = context[0] if len(context) == 1 else context[1] << 32 | context[0]
-        at = keys.searchsorted(key)
-        return places[starts[at] : starts[at + 1]] if at < len(keys) and keys[at] == key else places[:0]
-
-
-def _grouped(keys: Ints, places: Ints) -> tuple[Ints, Ints, Ints]:
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order]
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    return keys[starts], np.append(starts, len(keys)).astype(np.int32), places[order].astype(np.int32)
-
-
-def _key(channel: str, id_: str) -> int:
-    digest = blake2b(repr((channel, id_)).encode(), digest_size=8).digest()
-    return int.from_bytes(digest, "little", signed=True)
+    def _commonest(self, rows: Ints) -> Bools:
+        """For each word, whether it is among those that are kept."""
+        counts = self.counts_in(rows)
+        counts[self.words.values[-_NEWEST_PLACES:]] = counts[: len(self.vocabulary.built_in)] = len(
+            self.words
+        )
+        is_kept = np.zeros(len(counts), bool)
+        is_kept[np.argsort(counts, kind="stable")[-_MOST_WORDS:]] = True
+        return is_kept

@@ -3,20 +3,20 @@
 import numpy as np
 
 from sayback.arrays import Floats, Ints
-from sayback.complete.answer import Scene, Word
+from sayback.complete.answer import CompletionRequest, Word
 from sayback.complete.blend import blend, circumstances, opinions
-from sayback.complete.memory import Memory
-from sayback.complete.mixture import Evidence
-from sayback.complete.prior import Expectation, Prior
-from sayback.complete.recent import Recent
+from sayback.complete.lru import LruCache
+from sayback.complete.mixture import Mixture
+from sayback.complete.prior import Expectation
 from sayback.complete.screen import Screen
 from sayback.complete.spelling import Speller
-from sayback.complete.tuning import Tuning
+from sayback.complete.state import CompletionState
 from sayback.complete.vocabulary import EDGE_ID, is_one_slip_from
-from sayback.complete.words import Head, folded, split
+from sayback.complete.weights import CompletionWeights
 from sayback.text.memo import memoised
 from sayback.text.prepare import own_words
 from sayback.text.profanity import is_profane
+from sayback.text.spellings import Head, folded, split
 
 OFFERED = 3
 _CONSIDERED = 7
@@ -36,18 +36,18 @@ _is_profane = memoised(8_192)(is_profane)
 
 
 class Draft:
-    def __init__(self, scene: Scene, memory: Memory, tuning: Tuning) -> None:
-        self.scene, self._memory, self._tuning = scene, memory, tuning
-        self.vocabulary = memory.corpus.vocabulary
-        self.view = memory.view(scene)
-        where = memory.privacy.joined(scene.user, scene.channel)
-        self.screen = Screen(scene, self.vocabulary, memory.names, where=where)
-        self.speller = Speller(memory.corpus, self.view, self.screen)
+    def __init__(self, request: CompletionRequest, state: CompletionState, tuning: CompletionWeights) -> None:
+        self.request, self._state, self._tuning = request, state, tuning
+        self.vocabulary = state.corpus.vocabulary
+        self.view = state.view(request)
+        where = state.community.privacy.joined(request.user, request.channel)
+        self.screen = Screen(request, self.vocabulary, state.community.names, where=where)
+        self.speller = Speller(state.corpus, self.view, self.screen)
         # For the word being typed: what each of its keys showed.
-        self._shown_for: object = None
+        self._shown_for: tuple[Floats | None, bool] = None, False
         self._shown: dict[str, list[tuple[int, float]]] = {}
-        self._heads: Recent[str, Head] = Recent(_REMEMBERED)
-        self._chances: Recent[tuple[object, ...], Floats] = Recent(_REMEMBERED)
+        self._heads: LruCache[str, Head] = LruCache(_REMEMBERED)
+        self._chances: LruCache[tuple[object, ...], Floats] = LruCache(_REMEMBERED)
 
     def head(self, text: str) -> Head:
         if text not in self._heads:
@@ -56,8 +56,8 @@ class Draft:
             self._heads[text] = Head(cleaned, spellings, [EDGE_ID, *self.screen.number(spellings)])
         return self._heads[text]
 
-    def evidence(self, words: list[int]) -> Evidence:
-        return Evidence(words, self.view, self.screen, self.vocabulary)
+    def evidence(self, words: list[int]) -> Mixture:
+        return Mixture(words, self.view, self.screen, self.vocabulary)
 
     def counted(self, words: list[int]) -> Floats:
         """The chance of each next token, by the counts alone."""
@@ -67,16 +67,15 @@ class Draft:
             self._chances[key] = evidence.chances(evidence.weights(self._tuning.gate))
         return self._chances[key]
 
-    def next_word(self, head: Head, prior: Prior | None) -> Floats:
+    def has_next_word(self, head: Head) -> bool:
+        """Whether the language model has already been asked about this word."""
+        return (head.text, False) in self._chances
+
+    def next_word(self, head: Head, expected: Expectation | None = None, *, lite: bool = True) -> Floats:
         """The chance of each word, given that a word comes next."""
-        key = (head.text, prior is None)
+        key = (head.text, lite)
         if key not in self._chances:
-            # Callers who give no name are told apart by their conversation.
-            typist = self.scene.user or self.scene
-            if prior and (expected := prior.expect(typist, self.screen, self.scene.user, head.text)):
-                chances = self.blended(head, expected)
-            else:
-                chances = self._words_only(self.counted(head.words))
+            chances = self.blended(head, expected) if expected else self._words_only(self.counted(head.words))
             self._chances[key] = chances
         return self._chances[key]
 
@@ -92,15 +91,14 @@ class Draft:
         return blend(chances, held, terms @ self._tuning.powers)
 
     def offers(
-        self, head: Head, typed: str, prior: Prior | None, *, profanity: bool
+        self, head: Head, typed: str, chances: Floats, *, profanity: bool
     ) -> tuple[tuple[int, float] | None, list[Word]]:
         """The likeliest word with its chance, and what to show.
 
         The best always comes first. The other places favour words that earlier keys did not show.
         """
-        chances = self.next_word(head, prior)
-        if self._shown_for != (asked := (head.text, prior is None, profanity)):
-            self._shown_for, self._shown = asked, {}
+        if self._shown_for[0] is not chances or self._shown_for[1] != profanity:
+            self._shown_for, self._shown = (chances, profanity), {}
         passed: set[int] = set()
         for letters in range(len(typed) + 1):
             part = typed[:letters]
@@ -146,7 +144,7 @@ class Draft:
 
     def may_offer(self, word: int, *, profanity: bool = False) -> bool:
         key = self.screen.key(word)
-        return not self._memory.is_removed(key, self.scene.user) and (profanity or not _is_profane(key))
+        return not self._state.is_removed(key, self.request.user) and (profanity or not _is_profane(key))
 
     def _mended(self, prefix: str, size: int) -> Ints:
         shown = [

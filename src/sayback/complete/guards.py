@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from functools import cache
 
-from sayback.complete.words import folded, is_i
-from sayback.social.names import Names
+from sayback.community.names import Names
 from sayback.text.dictionary import dictionary
+from sayback.text.spellings import folded, is_i
 from sayback.text.wordlists import read_words
 
 # A dictionary word rarer than this may be someone's name.

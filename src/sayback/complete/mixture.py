@@ -6,7 +6,7 @@ import numpy as np
 
 from sayback.arrays import Floats, softmax
 from sayback.complete.screen import SCREEN_ORDERS, SCREEN_SCOPES, Screen
-from sayback.complete.view import DISCOUNT, ORDERS, SCOPES, Counts, View
+from sayback.complete.view import DISCOUNT, ORDERS, SCOPES, NgramCounts, View
 from sayback.complete.vocabulary import EDGE_ID, Vocabulary
 
 # Where each source stands among the weights. Two dense ones come first.
@@ -41,13 +41,13 @@ class Gate:
         return correction
 
 
-class Evidence:
+class Mixture:
     """All that is known about the word after a draft, which starts with an edge."""
 
     def __init__(self, draft: list[int], view: View, screen: Screen, vocabulary: Vocabulary) -> None:
         self._view, self._built_in = view, vocabulary.built_in
         self._size = len(vocabulary) + len(screen.extra)
-        self._sparse: list[tuple[int, Counts]] = [(_NAMES, screen.names), (_SINGLE, view.single)]
+        self._sparse: list[tuple[int, NgramCounts]] = [(_NAMES, screen.names), (_SINGLE, view.single)]
         self._sparse += zip(range(_LONGER, _SCREEN, len(SCOPES)), view.following(draft), strict=False)
         self._sparse += [(_SCREEN, screen.single), (_SCREEN + 1, screen.drafted(draft))]
         self._sparse += zip(

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from sayback.community.names import Names
 from sayback.complete.draft import Draft
 from sayback.complete.guards import is_delicate, may_guess
-from sayback.complete.words import Head, folded, is_offerable, is_unspaced
-from sayback.social.names import Names
+from sayback.text.spellings import Head, folded, is_offerable, is_unspaced
 
 _MOST_WORDS = 6
 _GLANCE_MARGIN = 0.8

@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from sayback.arrays import Ints
-from sayback.complete.answer import Scene
-from sayback.complete.view import Counts
+from sayback.community.names import Names
+from sayback.community.pairs import Exchange
+from sayback.complete.answer import CompletionRequest
+from sayback.complete.view import NgramCounts
 from sayback.complete.vocabulary import EDGE_ID, Vocabulary
-from sayback.complete.words import EDGE, folded, is_offerable, key_of, split
-from sayback.social.names import Names
-from sayback.social.pairs import Exchange
 from sayback.text.bare_secrets import masked_turns
 from sayback.text.prepare import own_words
 from sayback.text.secrets import has_secret
+from sayback.text.spellings import EDGE, folded, is_offerable, key_of, split
 
 MOST_TURNS = 5
 SCREEN_ORDERS = 3
@@ -29,18 +29,20 @@ def said(exchange: Exchange) -> str:
 class Screen:
     """Words that the vocabulary lacks are numbered on from its end, for this request alone."""
 
-    def __init__(self, scene: Scene, vocabulary: Vocabulary, names: Names, *, where: str | None) -> None:
+    def __init__(
+        self, request: CompletionRequest, vocabulary: Vocabulary, names: Names, *, where: str | None
+    ) -> None:
         """`where` is the channel whose own names for people may be used."""
         self._vocabulary = vocabulary
         self.extra: dict[str, int] = {}
-        turns = masked_turns(scene.turns)
+        turns = masked_turns(request.turns)
         self.turns = [(turn.author, own_words(turn.text)[-_MOST_CHARACTERS:]) for turn in turns[-MOST_TURNS:]]
         subjects = {own_words(turn.subject)[:_MOST_CHARACTERS] for turn in turns[-1:] if turn.subject}
         self.spellings = [EDGE]
         for text in (*subjects, *(text for _, text in self.turns)):
             self.spellings += [*split(text), EDGE]
         self.words = self.number(self.spellings)
-        called = self._names(scene, names, where)
+        called = self._names(request, names, where)
         self.name_spellings = dict(zip(self.number(called), called, strict=True))
         self.names = _counted([self.number(called)])
         self._following = _followers(self.words)
@@ -53,10 +55,10 @@ class Screen:
             for key in map(key_of, spellings)
         ]
 
-    def drafted(self, draft: list[int]) -> Counts:
+    def drafted(self, draft: list[int]) -> NgramCounts:
         return _counted([draft[1:]])
 
-    def following(self, draft: list[int]) -> list[Counts]:
+    def following(self, draft: list[int]) -> list[NgramCounts]:
         """What came after the draft's last word and its last two, on screen and in the draft."""
         found = []
         for length in range(1, min(SCREEN_ORDERS, len(draft) + 1)):
@@ -76,10 +78,10 @@ class Screen:
         found = [word for key, word in self.extra.items() if key.startswith(prefix) and is_offerable(key)]
         return np.array(found, np.intp)
 
-    def _names(self, scene: Scene, names: Names, where: str | None) -> list[str]:
+    def _names(self, request: CompletionRequest, names: Names, where: str | None) -> list[str]:
         """Those addressed count twice, as does the last to speak."""
-        speakers = [author for author, _ in reversed(self.turns) if author and author != scene.user]
-        addressed = [person for person in scene.to[:_MOST_PEOPLE] if person != scene.user]
+        speakers = [author for author, _ in reversed(self.turns) if author and author != request.user]
+        addressed = [person for person in request.to[:_MOST_PEOPLE] if person != request.user]
         found = []
         for person in (*addressed, *addressed, *speakers[:1], *dict.fromkeys(speakers)):
             handle = names.to_mention(person, where) or ("" if "@" in person else person)
@@ -97,8 +99,8 @@ def _followers(words: list[int]) -> dict[tuple[int, ...], list[int]]:
     return found
 
 
-def _counted(scopes: list[list[int]]) -> Counts:
+def _counted(scopes: list[list[int]]) -> NgramCounts:
     counters = [Counter(words) for words in scopes]
     words = list(set().union(*counters))
     counts = np.array([[counter.get(word, 0) for word in words] for counter in counters], np.float64)
-    return Counts.of(np.array(words, np.intp), counts)
+    return NgramCounts.of(np.array(words, np.intp), counts)

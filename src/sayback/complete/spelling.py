@@ -6,8 +6,8 @@ from sayback.arrays import Ints
 from sayback.complete.corpus import Corpus
 from sayback.complete.screen import Screen
 from sayback.complete.view import View
-from sayback.complete.words import EDGE, Head, ends_sentence, is_i
 from sayback.text.dictionary import dictionary
+from sayback.text.spellings import EDGE, Head, ends_sentence, is_i
 
 _MOST_USES = 9
 

@@ -4,18 +4,17 @@ Nothing else reads counts from the corpus, so whatever the privacy rule withhold
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from sayback.arrays import Bools, Floats, Ints
-from sayback.complete.commons import Commons
-from sayback.complete.corpus import Corpus
+from sayback.community.access import Visibility
+from sayback.community.community import Community
+from sayback.complete.corpus import Corpus, Field
 from sayback.complete.vocabulary import EDGE_ID
-from sayback.privacy import Sight
-from sayback.social.names import Names
 
 ORDERS = 4
 SCOPES = (
@@ -31,7 +30,8 @@ _PAIR, _SIMILAR, _PERSON, _PERSON_LATELY, _CHANNEL_LATELY, _COMMUNITY = range(le
 # How many words are read, newest first: they bound the time that an answer takes.
 _OWN_WORDS = 20_000
 _CHANNEL_WORDS = 2_500
-_PRIVATE_WORDS = 20_000
+_PRIVATE_WORDS, _MOST_PRIVATE = 20_000, 100
+_TEAM_WORDS = 50_000
 _COMMUNITY_PLACES = 2_500
 _GLANCE = 24
 # A message this many back counts half as much as the latest.
@@ -41,7 +41,7 @@ _SIMILARITY_DOUBT = 30
 DISCOUNT = 0.7
 
 
-class Counts(NamedTuple):
+class NgramCounts(NamedTuple):
     """What followed one context. `weights` has a row for each scope and a column for each of `words`."""
 
     words: Ints
@@ -50,7 +50,7 @@ class Counts(NamedTuple):
     kinds: Floats
 
     @classmethod
-    def of(cls, words: Ints, counts: Floats) -> "Counts":
+    def of(cls, words: Ints, counts: Floats) -> "NgramCounts":
         """Rare words are discounted, as in Kneser-Ney smoothing. What they lose shows in `kinds`."""
         once = np.minimum(counts, 1)
         return cls(words, counts - DISCOUNT * once, counts.sum(axis=1), once.sum(axis=1))
@@ -60,59 +60,52 @@ class View:
     def __init__(
         self,
         corpus: Corpus,
-        commons: Commons,
-        sight: Sight,
-        names: Names,
+        community: Community,
+        visibility: Visibility,
+        public: Floats,
         *,
         user: str | None,
-        writers: Collection[str],
-        in_team: bool,
         channel: str | None,
         contacts: Sequence[str],
     ) -> None:
-        self._corpus, self._sight, self._user = corpus, sight, corpus.label(user)
-        self._names, self._in_team = names, in_team
-        # By label. The last entry is for messages that have no author.
-        self._is_writer = np.zeros(len(corpus.labels) + 1, bool)
-        self._is_writer[[corpus.labels[each] for each in writers if each in corpus.labels]] = True
+        """`public` has how often each word is used in public."""
+        self._corpus, self._visibility, self._names = corpus, visibility, community.names
+        table, label = corpus.messages, corpus.labels.find
+        self._writers = [label(each) for each in community.privacy.writers(user)]
         self._slots = np.empty(len(corpus.vocabulary), np.intp)
-        own = corpus.newest(corpus.author.values == self._user, _OWN_WORDS)
-        here = corpus.newest(corpus.channel.values == corpus.label(channel), _CHANNEL_WORDS)
-        here = here[sight.readable[corpus.circle.values[here]]]
+        own = corpus.newest(Field.AUTHOR, [label(user)], _OWN_WORDS)
+        here = corpus.newest(Field.CHANNEL, [label(channel)], _CHANNEL_WORDS)
+        here = here[visibility.readable[table[Field.READER_SET][here]]]
         rows = np.sort(np.concatenate([own, here]))
         rows = rows[np.diff(rows, prepend=-1) > 0]
         places = corpus.places_in(rows)
         # The near words: the user's own and the channel's, which are few enough to scan.
         self._near, self._before = places, corpus.words.values[places - 1]
-        self._near_rows = np.repeat(np.arange(len(rows)), corpus.end.values[rows] - corpus.start.values[rows])
+        self._near_rows = np.repeat(np.arange(len(rows)), table[Field.END][rows] - table[Field.START][rows])
         words, texts = self._numbered(corpus.words.values[places])
         allowed = self._allowed(places, texts, len(words), 0)
-        if in_team:
-            allowed |= commons.is_stock[words][texts]
 
         self._scopes = scopes = np.zeros((_COMMUNITY, len(rows)))
         own_at, here_at = rows.searchsorted(own), rows.searchsorted(here)
         scopes[_PERSON, own_at] = 1
-        scopes[_PAIR, own_at] = sum(
-            corpus.contact.values[own] == corpus.label(each) for each in set(contacts)
-        )
+        scopes[_PAIR, own_at] = sum(table[Field.CONTACT][own] == label(each) for each in set(contacts))
         seen = own_at[np.bincount(self._near_rows, allowed, len(rows))[own_at] > 0]
         scopes[_PERSON_LATELY, seen] = _fading(len(seen), _PERSON_HALF_LIFE)
         scopes[_CHANNEL_LATELY, here_at] = _fading(len(here), _CHANNEL_HALF_LIFE)
         texts, of_row = texts[allowed], self._near_rows[allowed]
         counts = np.array([np.bincount(texts, scope[of_row], len(words)) for scope in scopes], np.float64)
         if counts[_PAIR].any() and (counts[_PAIR] != counts[_PERSON]).any():
-            scopes[_SIMILAR] = _similarity(counts, texts, of_row, corpus.contact.values[rows], scopes)
+            scopes[_SIMILAR] = _similarity(counts, texts, of_row, table[Field.CONTACT][rows], scopes)
             counts[_SIMILAR] = np.bincount(texts, scopes[_SIMILAR][of_row], len(words))
         self._own = places[allowed & (scopes[_PERSON] > 0)[self._near_rows]]
         self._own_words = corpus.words.values[self._own]
-        self.single = Counts.of(words, counts)
-        self.community = self._community(commons)
+        self.single = NgramCounts.of(words, counts)
+        self.community = self._community(public, in_team=user in community.privacy.team)
         self.community_total = float(self.community.sum())
 
-    def following(self, context: Sequence[int]) -> list[Counts]:
+    def following(self, context: Sequence[int]) -> list[NgramCounts]:
         """For the last word of `context`, the last two, and so on, for as long as anything followed."""
-        corpus, found = self._corpus, list[Counts]()
+        corpus, found = self._corpus, list[NgramCounts]()
         words = corpus.words.values
         near = far = self._near[:0]
         for length, word in enumerate(reversed(context[1 - ORDERS :]), 1):
@@ -158,7 +151,7 @@ class View:
         places: Ints = self._own[self._corpus.words.values[self._own - 1] == EDGE_ID]
         return places[-most:]
 
-    def _count(self, near: Ints, far: Ints, context: int) -> Counts:
+    def _count(self, near: Ints, far: Ints, context: int) -> NgramCounts:
         places = np.concatenate([self._near[near], far])
         words, texts = self._numbered(self._corpus.words.values[places])
         allowed, size = self._allowed(places, texts, len(words), context), len(words)
@@ -167,7 +160,7 @@ class View:
         weights = self._scopes[:, self._near_rows[near]] * allowed[: len(near)]
         cells = texts[: len(near)] + np.arange(0, _COMMUNITY * size, size)[:, None]
         counts[:_COMMUNITY] = np.bincount(cells.ravel(), weights.ravel(), _COMMUNITY * size).reshape(-1, size)
-        return Counts.of(words, counts)
+        return NgramCounts.of(words, counts)
 
     def _numbered(self, words: Ints) -> tuple[Ints, Ints]:
         """As `np.unique` with its inverse, without the cost of sorting."""
@@ -182,16 +175,18 @@ class View:
 
         A text that one readable copy releases gains nothing from hidden copies.
         """
-        corpus, sight = self._corpus, self._sight
-        if sight.reads_all:
+        corpus, visibility = self._corpus, self._visibility
+        if visibility.reads_all:
             return np.ones(len(places), bool)
         rows = corpus.rows.values[places]
-        circles = corpus.circle.values[rows]
-        allowed: Bools = sight.readable[circles]
-        ours = np.flatnonzero(self._is_writer[corpus.author.values[rows]])
+        reader_sets, authors = corpus.messages[Field.READER_SET][rows], corpus.messages[Field.AUTHOR][rows]
+        allowed: Bools = visibility.readable[reader_sets]
+        ours = np.flatnonzero(
+            authors == self._writers[0] if len(self._writers) == 1 else np.isin(authors, self._writers)
+        )
         if not allowed[ours].all():
             is_common = np.all([self._is_common(places[ours] - back) for back in range(context + 1)], axis=0)
-            allowed[ours] |= sight.is_stock(texts[ours], circles[ours], is_common, size)
+            allowed[ours] |= visibility.is_stock(texts[ours], reader_sets[ours], is_common, size)
         return allowed
 
     def _is_common(self, places: Ints) -> Bools:
@@ -205,15 +200,19 @@ class View:
         is_name[[ids[word] for word in self._names.common_words if word in ids]] = True
         return is_name
 
-    def _community(self, commons: Commons) -> Floats:
-        corpus, sight = self._corpus, self._sight
-        is_stock = commons.is_stock & self._in_team
-        counts = commons.team * is_stock
-        if sight.reads_public:
-            counts += commons.public
-        if sight.privileged.any():
-            places = corpus.places_in(corpus.newest(sight.privileged[corpus.circle.values], _PRIVATE_WORDS))
-            counts += np.bincount(corpus.words.values[places], minlength=len(counts)) * ~is_stock
+    def _community(self, public: Floats, *, in_team: bool) -> Floats:
+        """Public words, and the newest private ones that are readable or are the team's stock."""
+        corpus, visibility = self._corpus, self._visibility
+        counts = public.astype(np.float32) if visibility.reads_public else np.zeros(len(public), np.float32)
+        rows = corpus.newest(
+            Field.READER_SET, visibility.privileged[-_MOST_PRIVATE:].tolist(), _PRIVATE_WORDS
+        )
+        if in_team:
+            teams = corpus.newest(Field.AUTHOR, self._writers, _TEAM_WORDS)
+            rows = np.union1d(rows, teams[~visibility.readable[corpus.messages[Field.READER_SET][teams]]])
+        places = corpus.places_in(rows)
+        words, texts = self._numbered(corpus.words.values[places])
+        counts[words] += np.bincount(texts, self._allowed(places, texts, len(words), 0), len(words))
         return counts
 
 

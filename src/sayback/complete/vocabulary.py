@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from sayback.arrays import Floats, Ints
-from sayback.complete.growing import Growing
-from sayback.complete.words import EDGE, NUMBER, REMOVED, ends_sentence, is_i, is_offerable, key_of
+from sayback.index.growable import GrowableArray
 from sayback.text.dictionary import dictionary, is_common
+from sayback.text.spellings import EDGE, NUMBER, REMOVED, ends_sentence, is_i, is_offerable, key_of
 
 EDGE_ID, REMOVED_ID = 0, 1
 
@@ -25,10 +25,10 @@ class Vocabulary:
         self.words: list[str] = []
         self.ids: dict[str, int] = {}
         self.spellings: list[str] = []
-        self.word_of = Growing(np.int32)
-        self.offerable = Growing(np.bool_)
+        self.word_of = GrowableArray(np.int32)
+        self.offerable = GrowableArray(np.bool_)
         # For each spelling: whether it is of a common word, has a capital, and ends a sentence.
-        self.common, self.capitalised, self.final = (Growing(np.bool_) for _ in range(3))
+        self.common, self.capitalised, self.final = (GrowableArray(np.bool_) for _ in range(3))
         self._spelling_ids: dict[str, int] = {}
         self._sorted: list[str] = []
         self._sorted_ids: Ints = np.zeros(0, np.intp)

@@ -1,1 +1,1 @@
-"""Scores on the newest part of a history, beside baselines."""
+"""What the evaluations of all jobs share: their results, intervals and quotations."""

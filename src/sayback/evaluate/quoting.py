@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from sayback.complete.words import REMOVED, split
+from sayback.arrays import evenly
+from sayback.community.names import Names
+from sayback.community.pairs import Exchange
 from sayback.message import Message
-from sayback.social.names import Names
-from sayback.social.pairs import Exchange
+from sayback.models.sensitive import is_plainly_grave
 from sayback.text.prepare import own_words, prepare_turn
 from sayback.text.secrets import has_secret
-from sayback.text.sensitive import is_plainly_grave
+from sayback.text.spellings import REMOVED, split
 from sayback.text.tokens import SECRET
-from sayback.training.routing import evenly
 
 T = TypeVar("T")
 

@@ -1,11 +1,11 @@
 """What an evaluation is asked, and what it finds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
+from sayback.engine.options import EvalOptions
 from sayback.errors import SaybackError
-from sayback.training.options import TrainOptions
 
 if TYPE_CHECKING:
     from sayback.soc2seq.evaluation.links import LinkScore
@@ -13,19 +13,6 @@ if TYPE_CHECKING:
 
 class Unscorable(SaybackError):
     """The history is too small for one job to be scored, or of the wrong kind."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class EvalOptions:
-    """The test period starts at `split` or, without one, holds the newest `test_share` of the messages."""
-
-    test_share: float = 0.1
-    split: datetime | None = None
-    # At most this many test messages are asked about, evenly spread. All are learned from, in order.
-    limit: int = 10_000
-    # Smart Reply as published: a plain LSTM, trie search, the specificity penalty and its diversity rules.
-    bare: bool = False
-    training: TrainOptions = field(default_factory=TrainOptions)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,1 +1,1 @@
-"""The `Sayback` object, and the work on a home that it gathers."""
+"""The public face: `Sayback` and its parts."""

@@ -10,8 +10,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import BinaryIO, cast
 
+from sayback.admin.jobs import JOB_JSON, Job, JobKind
 from sayback.errors import SaybackError, safe_summary
-from sayback.library.jobs import JOB_JSON, Job, JobKind
 from sayback.progress import Progress
 
 _REPORT_SECONDS = 0.3
@@ -74,11 +74,11 @@ def _work(kind: JobKind, home: str, progress: Progress) -> None:
     with Sayback(home, progress=progress) as sayback:
         match kind:
             case "train":
-                sayback.retrain()
+                sayback.admin.retrain()
             case "eval":
-                sayback.evaluate_all()
+                sayback.evaluation.evaluate_all()
             case "upkeep":
-                sayback.upkeep()
+                sayback.admin.upkeep()
 
 
 def _give_way() -> None:

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from sayback.arrays import Bools, Floats, Ints
+from sayback.community.decisions import Decisions
 from sayback.events import Polarity
 from sayback.reply.habits import Habits
 from sayback.reply.matcher import Matcher
 from sayback.reply.precedents import Embed
 from sayback.reply.responses import Response, is_reusable, with_usage
-from sayback.reply.review import Decisions
 from sayback.reply.starter.bank import load_bank
 from sayback.reply.wording import first_clause
 from sayback.text.canonical import canonical, is_negated
@@ -94,7 +94,7 @@ class Catalogue:
         intents = [decisions.intent_of(response) for response in responses]
         numbers = {name: at for at, name in enumerate(dict.fromkeys([*load_bank().intents, *intents]))}
         polarities = {response.intent: SIGNS[response.polarity] for response in reversed(responses)}
-        phrases = [self._habits.phrase_number(response.phrase) for response in responses]
+        phrases = [self._habits.phrases.add(response.phrase) for response in responses]
         rows_of_phrases = np.full(max(phrases) + 2, len(responses))
         rows_of_phrases[phrases] = np.arange(len(responses))
         return Columns(

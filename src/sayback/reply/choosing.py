@@ -7,7 +7,7 @@ import numpy as np
 
 from sayback.arrays import Floats
 from sayback.reply.ranking import DECISION, Shortlist
-from sayback.reply.starter.situations import Reading
+from sayback.reply.starter.situations import BankMatch
 from sayback.reply.weights import Weights
 from sayback.text.canonical import are_alike
 from sayback.text.memo import memoised
@@ -36,7 +36,7 @@ class Method:
     jointly: bool = True
 
 
-def beliefs(shortlist: Shortlist, weights: Weights, reading: Reading, method: Method) -> Floats:
+def beliefs(shortlist: Shortlist, weights: Weights, reading: BankMatch, method: Method) -> Floats:
     """The chance of each reply. The history says how to word it; the bank has a say in what to say."""
     chances = shortlist.chances(weights)
     if method.bank and shortlist.bank.any():
@@ -48,7 +48,7 @@ def beliefs(shortlist: Shortlist, weights: Weights, reading: Reading, method: Me
     return chances
 
 
-def _with_bank(chances: Floats, shortlist: Shortlist, reading: Reading) -> Floats:
+def _with_bank(chances: Floats, shortlist: Shortlist, reading: BankMatch) -> Floats:
     wording = chances / np.maximum(np.bincount(shortlist.intents, chances)[shortlist.intents], 1e-300)
     bank = shortlist.bank * wording
     experience = shortlist.familiarity
@@ -58,7 +58,7 @@ def _with_bank(chances: Floats, shortlist: Shortlist, reading: Reading) -> Float
 
 
 def choose(
-    shortlist: Shortlist, chances: Floats, phrases: Sequence[str], reading: Reading, method: Method
+    shortlist: Shortlist, chances: Floats, phrases: Sequence[str], reading: BankMatch, method: Method
 ) -> list[int]:
     """Places in the shortlist, best first. `phrases` has one for each place."""
     # A reply that fits everything says little: divide by a power of its popularity.

@@ -3,7 +3,7 @@
 from sayback.arrays import Bools
 from sayback.reply.catalogue import Catalogue
 from sayback.reply.habits import Column, Habits
-from sayback.reply.question import Question
+from sayback.reply.request import ReplyRequest
 from sayback.text.tokens import LINK
 
 YES_OR_NO = ("yes", "no", "yes-please", "no-thanks")
@@ -24,21 +24,21 @@ _GRATEFUL = ("thanks", "appreciate", "thanks-for-telling", "cool", "wow")
 _MIGHT_DECIDE = 0.3
 
 
-def fit_to_share(question: Question, catalogue: Catalogue, habits: Habits) -> Bools:
+def fit_to_share(request: ReplyRequest, catalogue: Catalogue, habits: Habits) -> Bools:
     """For someone who has never mailed it. The starter bank is English, so other languages draw on chat."""
-    mailed = catalogue.columns.count(habits.uses.where(Column.IS_MAIL, True)[Column.PHRASE]) > 0
-    fit: Bools = ~catalogue.chatty & (mailed | catalogue.well_written | (question.language != "en"))
+    mailed = catalogue.columns.count(habits.recent.where(Column.IS_MAIL, True)[Column.PHRASE]) > 0
+    fit: Bools = ~catalogue.chatty & (mailed | catalogue.well_written | (request.language != "en"))
     return fit
 
 
-def fit_to_answer(question: Question, catalogue: Catalogue) -> Bools:
+def fit_to_answer(request: ReplyRequest, catalogue: Catalogue) -> Bools:
     """Few mails get a short reply, so the commonest openers would otherwise be offered for all of them."""
-    scene, columns = question.scene, catalogue.columns
-    focus = scene.focus
+    dialogue, columns = request.dialogue, catalogue.columns
+    focus = dialogue.focus
     unfit = list(_LIVE)
-    if "?" not in focus and question.reading.decision < _MIGHT_DECIDE:
+    if "?" not in focus and request.reading.decision < _MIGHT_DECIDE:
         unfit += YES_OR_NO
-    if focus.endswith("?") and scene.is_first_mail:
+    if focus.endswith("?") and dialogue.is_first_mail:
         unfit += _GRATEFUL
     fit: Bools = ~columns.has_intent(unfit)
-    return fit if LINK in scene.texts[-1] else fit & ~catalogue.about_links
+    return fit if LINK in dialogue.texts[-1] else fit & ~catalogue.about_links

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Self
 
 from sayback.arrays import Floats, load_part, save_part
+from sayback.reply.dialogue import Dialogue
 from sayback.reply.network import Network
-from sayback.reply.scene import Scene
 from sayback.reply.wording import Kind
 
 
-def matcher_numbers(scene: Scene, user: str | None, kind: Kind) -> list[float]:
-    return [*scene.shape(), *scene.standing(user), kind == Kind.OPENER]
+def matcher_numbers(dialogue: Dialogue, user: str | None, kind: Kind) -> list[float]:
+    return [*dialogue.shape(), *dialogue.standing(user), kind == Kind.OPENER]
 
 
 @dataclass(frozen=True, slots=True)

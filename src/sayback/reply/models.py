@@ -8,16 +8,14 @@ from sayback.arrays import has_part, load_part, save_part
 from sayback.reply.matcher import Matcher
 from sayback.reply.network import Network
 from sayback.reply.responses import Response, stock_responses
-from sayback.reply.weights import Tuning
+from sayback.reply.weights import ReplyWeights
 from sayback.soc2seq import is_installed
 from sayback.soc2seq.model import Soc2Seq
 from sayback.soc2seq.people import PeopleVectors
-from sayback.text.pretrained import ENGLISH
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Models:
-    encoder: str = ENGLISH
     responses: tuple[Response, ...] = field(default_factory=stock_responses)
     matcher: Matcher | None = None
     soc2seq: Soc2Seq | None = None
@@ -26,7 +24,7 @@ class Models:
     reactions: Matcher | None = None
     emoji: tuple[str, ...] = ()
     people: PeopleVectors | None = None
-    tuning: Tuning = field(default_factory=Tuning)
+    tuning: ReplyWeights = field(default_factory=ReplyWeights)
 
     def save(self, folder: Path) -> None:
         for name in ("matcher", "trigger", "reactions"):
@@ -36,7 +34,6 @@ class Models:
             if model:
                 model.save(folder)
         facts = {
-            "encoder": self.encoder,
             "responses": [asdict(response) for response in self.responses],
             "emoji": self.emoji,
             "tuning": asdict(self.tuning),
@@ -50,7 +47,6 @@ class Models:
         has_extra = is_installed()
         tuning = facts["tuning"]
         return cls(
-            encoder=facts["encoder"],
             responses=tuple(Response(**r | {"languages": tuple(r["languages"])}) for r in facts["responses"]),
             matcher=Matcher.load(folder, "matcher") if has_part(folder, "matcher") else None,
             soc2seq=Soc2Seq.load(folder) if has_extra and Soc2Seq.is_in(folder) else None,
@@ -58,5 +54,5 @@ class Models:
             reactions=Matcher.load(folder, "reactions") if has_part(folder, "reactions") else None,
             emoji=tuple(facts["emoji"]),
             people=PeopleVectors.load(folder) if has_extra and has_part(folder, "people") else None,
-            tuning=Tuning(tuning["trigger"], tuple(tuning["ranking"]), tuple(tuning["confidence"])),
+            tuning=ReplyWeights(tuning["trigger"], tuple(tuning["ranking"]), tuple(tuning["confidence"])),
         )

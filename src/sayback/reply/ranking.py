@@ -6,13 +6,14 @@ from itertools import islice
 import numpy as np
 
 from sayback.arrays import Bools, Floats, Ints, softmax
+from sayback.engine.component import Resources
 from sayback.reply.catalogue import Catalogue
 from sayback.reply.etiquette import YES_OR_NO, fit_to_answer, fit_to_share
 from sayback.reply.matcher import matcher_numbers
-from sayback.reply.memory import Memory
 from sayback.reply.models import Models
-from sayback.reply.question import Question
+from sayback.reply.request import ReplyRequest
 from sayback.reply.signals import Evidence, bank_intents, gather
+from sayback.reply.state import ReplyState
 from sayback.reply.weights import RANKING, Weights
 from sayback.reply.wording import Kind
 from sayback.soc2seq.trie import Trie
@@ -50,14 +51,15 @@ def weighted_sum(signals: dict[str, Floats], weights: Weights) -> Floats:
 
 
 class Ranker:
-    def __init__(self, models: Models, catalogue: Catalogue, memory: Memory) -> None:
-        self._models, self._catalogue, self._memory = models, catalogue, memory
+    def __init__(self, models: Models, catalogue: Catalogue, state: ReplyState, resources: Resources) -> None:
+        self._outside_lock = resources.outside_lock
+        self._models, self._catalogue, self._state = models, catalogue, state
         # By polarity, and under None for the whole set: a trie, and the row of each of its replies.
         self._tries: dict[int | None, tuple[Trie, list[int]]] = {}
         self._in_trie: dict[int, int] = {}
-        self.plant_tries()
+        self.build_tries()
 
-    def plant_tries(self) -> None:
+    def build_tries(self) -> None:
         if not (soc2seq := self._models.soc2seq):
             return
         replies = [tuple(response.phrase.split()) for response in self._models.responses]
@@ -68,26 +70,28 @@ class Ranker:
             rows = [row for row in known if polarity in (None, polarities[row])]
             self._tries[polarity] = soc2seq.trie([replies[row] for row in rows]), rows
 
-    def shortlist(self, question: Question, kind: Kind, *, profanity: bool, bare: bool = False) -> Shortlist:
+    def shortlist(
+        self, request: ReplyRequest, kind: Kind, *, profanity: bool, bare: bool = False
+    ) -> Shortlist:
         """If `bare`, nothing but the LSTM's search proposes replies, as in Smart Reply."""
         columns = self._catalogue.columns
-        evidence = gather(question, kind, self._catalogue, self._memory)
-        matched = self._match(question, kind)
+        evidence = gather(request, kind, self._catalogue, self._state)
+        matched = self._match(request, kind)
         # The matcher stands in for the LSTM wherever that has no score.
         signals = evidence.signals | {"matcher": matched, "soc2seq": matched.copy()}
-        suitable = self._suitable(question, evidence, profanity)
+        suitable = self._suitable(request, evidence, profanity)
         order = np.flatnonzero(suitable)
         order = order[np.argsort(-weighted_sum(signals, RANKING)[order])]
-        bank = bank_intents(question, len(columns.intent_names))
+        bank = bank_intents(request, len(columns.intent_names))
 
-        rows = [] if bare else self._best(question, order, _FAVOURITES)
+        rows = [] if bare else self._best(request, order, _FAVOURITES)
         for intent in np.argsort(-bank)[:_BANK_INTENTS]:
             if bank[intent] > 0.02 and not bare:
-                rows += self._offerable(question, order[columns.intents[order] == intent], 2)
+                rows += self._offerable(request, order[columns.intents[order] == intent], 2)
         # The LSTM scores a reply together with its end, which says little about an opener.
-        if found := self._search(question, list(dict.fromkeys(rows))) if kind == Kind.REPLY else None:
+        if found := self._search(request, list(dict.fromkeys(rows))) if kind == Kind.REPLY else None:
             best = np.array(sorted(found, key=found.__getitem__, reverse=True))
-            rows += self._best(question, best[suitable[best]], _BEAM)
+            rows += self._best(request, best[suitable[best]], _BEAM)
             _take_scores(signals, {row: found[row] for row in rows if row in found})
         chosen = np.array(list(dict.fromkeys(rows)), np.int64)
         return Shortlist(
@@ -101,71 +105,68 @@ class Ranker:
             familiarity=evidence.familiarity,
         )
 
-    def may_offer(self, row: int, question: Question) -> bool:
+    def may_offer(self, row: int, request: ReplyRequest) -> bool:
         response = self._catalogue.responses[row]
         if response.stock is not None:
             return True
-        memory = self._memory
-        is_common = response.common and memory.names.common_words.isdisjoint(response.phrase.split())
-        witnesses = memory.habits.witnesses(response.phrase)
-        return memory.privacy.may_offer(witnesses, question.occasion, is_common=is_common)
+        state = self._state
+        is_common = response.common and state.community.names.common_words.isdisjoint(response.phrase.split())
+        witnesses = state.habits.witnesses(response.phrase)
+        return state.community.privacy.may_offer(witnesses, request.occasion, is_common=is_common)
 
-    def _suitable(self, question: Question, evidence: Evidence, profanity: bool) -> Bools:
+    def _suitable(self, request: ReplyRequest, evidence: Evidence, profanity: bool) -> Bools:
         columns = self._catalogue.columns
         shared, allowed = columns.shared, columns.allowed
-        if question.scene.is_mail:
-            shared = shared & fit_to_share(question, self._catalogue, self._memory.habits)
-            allowed = allowed & fit_to_answer(question, self._catalogue)
+        if request.dialogue.is_mail:
+            shared = shared & fit_to_share(request, self._catalogue, self._state.habits)
+            allowed = allowed & fit_to_answer(request, self._catalogue)
         theirs = np.where(columns.personal, evidence.written_to, evidence.written | shared)
         clean = ~columns.profane | profanity
-        suitable: Bools = allowed & theirs & clean & self._catalogue.speaking(question.language)
-        if question.scene.is_open_question:
+        suitable: Bools = allowed & theirs & clean & self._catalogue.speaking(request.language)
+        if request.dialogue.is_open_question:
             suitable &= ~columns.has_intent(YES_OR_NO)
         return suitable
 
-    def _best(self, question: Question, order: Ints, count: int) -> list[int]:
+    def _best(self, request: ReplyRequest, order: Ints, count: int) -> list[int]:
         """The first few that may be offered and, for a decision, the first of each polarity."""
-        rows = self._offerable(question, order, count)
-        for polarity in _sides(question):
-            rows += self._offerable(question, order[self._catalogue.columns.polarities[order] == polarity], 2)
+        rows = self._offerable(request, order, count)
+        for polarity in _sides(request):
+            rows += self._offerable(request, order[self._catalogue.columns.polarities[order] == polarity], 2)
         return rows
 
-    def _offerable(self, question: Question, rows: Ints, count: int) -> list[int]:
+    def _offerable(self, request: ReplyRequest, rows: Ints, count: int) -> list[int]:
         examined = rows[:_MOST_EXAMINED].tolist()
-        return list(islice((row for row in examined if self.may_offer(row, question)), count))
+        return list(islice((row for row in examined if self.may_offer(row, request)), count))
 
-    def _match(self, question: Question, kind: Kind) -> Floats:
+    def _match(self, request: ReplyRequest, kind: Kind) -> Floats:
         matcher, keys = self._models.matcher, self._catalogue.keys
         if matcher is None or keys is None:
             return np.zeros(len(self._catalogue.responses))
-        numbers = matcher_numbers(question.scene, question.user, kind)
-        return keys @ matcher.network(question.bags, question.vector, numbers)
+        numbers = matcher_numbers(request.dialogue, request.user, kind)
+        return keys @ matcher.network(request.bags, request.vector, numbers)
 
-    def _search(self, question: Question, rows: list[int]) -> dict[int, float]:
+    def _search(self, request: ReplyRequest, rows: list[int]) -> dict[int, float]:
         """The LSTM's log chance for its own favourites and for `rows`."""
         if not (soc2seq := self._models.soc2seq):
             return {}
-        scene, persona = question.scene, self._memory.persona
-        earlier = scene.texts[-2] if len(scene.texts) > 1 else ""
-        replier = persona(question.user, question.location)
-        reading = soc2seq.read(scene.texts[-1], persona(scene.sender), replier, earlier)
-        trie, known = self._tries[None]
-        also = [self._in_trie[row] for row in rows if row in self._in_trie]
-        found = {
-            known[at]: score
-            for at, score in reading.search(trie, beam=_BEAM, count=_FOUND, also=also).items()
-        }
+        dialogue, persona = request.dialogue, self._state.persona
+        earlier = dialogue.texts[-2] if len(dialogue.texts) > 1 else ""
+        replier = persona(request.user, request.location)
+        sender, also = persona(dialogue.sender), [self._in_trie[row] for row in rows if row in self._in_trie]
         # Refusals score low, so a decision gets a second search, among each polarity alone.
-        for polarity in _sides(question):
-            trie, known = self._tries[polarity]
-            found |= {
-                known[at]: score for at, score in reading.search(trie, beam=_RESTRICTED_BEAM, count=1).items()
-            }
+        searches = [(*self._tries[None], _BEAM, _FOUND, also)]
+        searches += [(*self._tries[polarity], _RESTRICTED_BEAM, 1, []) for polarity in _sides(request)]
+        found: dict[int, float] = {}
+        with self._outside_lock():
+            reading = soc2seq.read(dialogue.texts[-1], sender, replier, earlier)
+            for trie, known, beam, count, scored in searches:
+                scores = reading.search(trie, beam=beam, count=count, also=scored)
+                found |= {known[at]: score for at, score in scores.items()}
         return found
 
 
-def _sides(question: Question) -> tuple[int, ...]:
-    return (1, -1) if question.reading.decision >= DECISION else ()
+def _sides(request: ReplyRequest) -> tuple[int, ...]:
+    return (1, -1) if request.reading.decision >= DECISION else ()
 
 
 def _take_scores(signals: dict[str, Floats], scores: dict[int, float]) -> None:

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from sayback.events import Removal
+
 HOUR = 3_600_000
 _PRIOR_STRENGTH = 8.0
 
@@ -41,6 +43,13 @@ class Rates:
                 fade = 1.0
             for count in counts:
                 values[count] += fade
+
+    def remove(self, removal: Removal) -> None:
+        """The counts of single messages stay, as they hold no text."""
+        for person in removal.people:
+            self.counts.pop(f"@{person}", None)
+        if removal.channel:
+            self.counts.pop(f"#{removal.channel}", None)
 
     def share(self, count: Count, *, person: str | None = None, channel: str | None = None) -> float:
         """The person's share, leaning on the channel's, leaning on the community's."""

@@ -3,10 +3,10 @@
 import numpy as np
 
 from sayback.arrays import Floats
-from sayback.reply.habits import Column, Habits, faded, lean_on
+from sayback.reply.habits import Column, Habits, faded, smoothed
 from sayback.reply.matcher import matcher_numbers
 from sayback.reply.models import Models
-from sayback.reply.question import Question
+from sayback.reply.request import ReplyRequest
 from sayback.reply.wording import Kind
 from sayback.text.memo import memoised
 from sayback.text.profanity import is_profane
@@ -20,15 +20,15 @@ _is_rude = memoised(4_096)(is_profane)
 
 
 def reactions(
-    question: Question, models: Models, habits: Habits, *, always: bool, profanity: bool
+    request: ReplyRequest, models: Models, habits: Habits, *, always: bool, profanity: bool
 ) -> list[str]:
     """Up to three, best first. Standard emoji are built in, so the privacy rule allows them all."""
-    recent = habits.uses.newest(_COMMUNITY_USES)
+    recent = habits.recent.newest(_COMMUNITY_USES)
     everyones = recent.where(Column.KIND, Kind.REACTION)
     if not len(everyones):
         return []
-    own = everyones.where(Column.AUTHOR, habits.number(question.user))
-    channel = habits.number(question.scene.channel)
+    own = everyones.where(Column.AUTHOR, habits.number(request.user))
+    channel = habits.number(request.dialogue.channel)
     here, responses_here = everyones.where(Column.CHANNEL, channel), recent.where(Column.CHANNEL, channel)
     if not always and len(own) < _OWN_REACTIONS and len(here) <= _CHANNEL_SHARE * len(responses_here):
         return []
@@ -38,10 +38,10 @@ def reactions(
     for uses, half_life, strength in ((everyones, 1_000, 200), (here, 500, 200), (own, 100, 8)):
         phrases, weights = faded(uses[Column.PHRASE], half_life)
         used_lately = np.bincount(among.searchsorted(phrases), weights, len(among)).astype(np.float64)
-        chances = lean_on(chances, used_lately, strength)
-    emoji = [habits.phrases[number] for number in among.tolist()]
+        chances = smoothed(chances, used_lately, strength)
+    emoji = [habits.phrases.values[number] for number in among.tolist()]
     found = []
-    for at in np.argsort(-np.log(chances) - _fit(question, models, emoji), kind="stable").tolist():
+    for at in np.argsort(-np.log(chances) - _fit(request, models, emoji), kind="stable").tolist():
         if profanity or not _is_rude(emoji[at]):
             used = own.where(Column.PHRASE, among[at])  # In their own skin tone, and in nobody else's.
             found.append(
@@ -52,11 +52,11 @@ def reactions(
     return found
 
 
-def _fit(question: Question, models: Models, emoji: list[str]) -> Floats:
+def _fit(request: ReplyRequest, models: Models, emoji: list[str]) -> Floats:
     if not (matcher := models.reactions):
         return np.zeros(len(emoji))
-    numbers = matcher_numbers(question.scene, None, Kind.REACTION)
-    scores = matcher.keys @ matcher.network(question.bags, question.vector, numbers)
+    numbers = matcher_numbers(request.dialogue, None, Kind.REACTION)
+    scores = matcher.keys @ matcher.network(request.bags, request.vector, numbers)
     by_emoji = dict(zip(models.emoji, scores - np.median(scores), strict=True))
     return np.array([by_emoji.get(each, 0.0) for each in emoji])
 

@@ -3,36 +3,47 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from sayback.arrays import Floats
-from sayback.events import Review
+from sayback.community.decisions import Decisions
+from sayback.community.history import History
+from sayback.community.pairs import Exchange
+from sayback.engine.component import Resources, Training
+from sayback.engine.split import Split
+from sayback.events import Channel, Feedback, Placement, Removal
 from sayback.message import Location, Turn
-from sayback.progress import SILENT, Progress
+from sayback.models.pretrained import ENGLISH, load_encoder
+from sayback.models.sensitive import is_plainly_grave, load_sensitivity
 from sayback.reply.answer import Silence, Suggestion, Suggestions
 from sayback.reply.catalogue import Catalogue
 from sayback.reply.choosing import COUNT, Method, beliefs, choose
-from sayback.reply.memory import Memory
+from sayback.reply.compaction import compacted
+from sayback.reply.dialogue import Dialogue
+from sayback.reply.habits import Column
 from sayback.reply.models import Models
 from sayback.reply.precedents import Embed
-from sayback.reply.question import Question
 from sayback.reply.ranking import Ranker, Shortlist
 from sayback.reply.rates import Count
 from sayback.reply.reactions import reactions
-from sayback.reply.review import Decisions
+from sayback.reply.request import ReplyRequest
 from sayback.reply.saved import SavedReplies
-from sayback.reply.scene import Scene
 from sayback.reply.starter.bank import load_bank
-from sayback.reply.starter.situations import Reading, load_situation_model
+from sayback.reply.starter.situations import BankMatch, load_situation_model
+from sayback.reply.state import ReplyState
 from sayback.reply.trigger import trigger_numbers
 from sayback.reply.voice import Voice
 from sayback.reply.weights import Weights, chance, logit
 from sayback.reply.wording import Kind
-from sayback.social.pairs import Exchange
 from sayback.text.canonical import are_alike
-from sayback.text.pretrained import ENGLISH, load_encoder
-from sayback.text.sensitive import is_plainly_grave, load_sensitivity
+from sayback.text.language import detect_language
+
+if TYPE_CHECKING:
+    from sayback.evaluate.report import Report
+    from sayback.reply.fitting.weights import Trial
 
 # At the default caution. Each is multiplied by the caution's odds.
 _LOW_TRIGGER = 0.08
@@ -55,42 +66,84 @@ class Choice:
 
 
 class Replier:
-    """Not thread-safe: learning and answering share the memory."""
+    """The component that suggests replies."""
 
     def __init__(
-        self, models: Models, memory: Memory, *, embed: Embed | None = None, progress: Progress = SILENT
+        self, resources: Resources, models: Models, state: ReplyState, embed: Embed | None = None
     ) -> None:
-        encoder = load_encoder(models.encoder, progress)
-        self.models, self.memory = models, memory
-        self.catalogue = Catalogue(models.responses, models.matcher, memory.habits)
-        self.ranker = Ranker(models, self.catalogue, memory)
+        encoder = load_encoder(resources.encoder, resources.progress)
+        self.resources, self.models, self.state = resources, models, state
+        self.catalogue = Catalogue(models.responses, models.matcher, state.habits)
+        self.ranker = Ranker(models, self.catalogue, state, resources)
+        # What its weights were fitted on, so that an evaluation can fit them again without some signal.
+        self.trials: list[Trial] = []
         self._embed: Embed = embed or encoder.encode
-        self._situations = load_situation_model(encoder, progress)
-        self._sensitivity = load_sensitivity(encoder, progress)
+        self._situations = load_situation_model(encoder, resources.progress)
+        self._sensitivity = load_sensitivity(encoder, resources.progress)
         self._saved = SavedReplies(Decisions(), self._embed)
         self._newly_used: dict[str, None] = {}
 
-    def learn(self, exchange: Exchange, *, again: bool = False) -> None:
-        for wording in self.memory.learn(exchange, again=again):
+    @classmethod
+    def load(cls, resources: Resources, folder: Path | None) -> Self:
+        if folder is None:
+            return cls(resources, Models(), ReplyState(resources.community))
+        return cls(resources, Models.load(folder), ReplyState.load(resources.community, folder))
+
+    def observe(self, exchange: Exchange, *, again: bool = False) -> None:
+        for wording in self.state.observe(exchange, again=again):
             self._newly_used[wording.phrase] = None
 
-    def read_ahead(self, turns: Sequence[Turn]) -> None:
-        """Encode the message to be answered, which is a request's largest cost. This alone is thread-safe."""
-        self._embed(Scene.of(turns, None).focus)
+    def note(self, record: Channel | Feedback | Placement) -> None:
+        if isinstance(record, Feedback):
+            self.state.learn_tap(record)
 
-    def settle(self) -> None:
-        """Finish the work that learning left, so that the next request does not wait for it."""
+    def remove(self, removal: Removal) -> None:
+        self.state.remove(removal)
+
+    def flush(self) -> None:
+        self.state.habits.flush()
         for phrase in self._newly_used:
             self.catalogue.refresh(phrase, self._embed)
         self._newly_used.clear()
-        self.memory.precedents.settle(self._embed)
-
-    def review(self, reviews: Sequence[Review]) -> None:
-        decisions = Decisions.of(reviews)
-        if decisions != self.catalogue.decisions:
+        self.state.precedents.flush(self._embed)
+        if (decisions := self.resources.community.decisions) is not self.catalogue.decisions:
             self.catalogue.decide(decisions)
-            self.ranker.plant_tries()
+            self.ranker.build_tries()
             self._saved = SavedReplies(decisions, self._embed)
+
+    def read_ahead(self, exchange: Exchange) -> None:
+        """A request for replies to the newest message usually follows, and then waits for no encoder."""
+        self._embed(Dialogue.of(exchange.on_screen, None).focus)
+
+    def fit(self, history: History, training: Training) -> Self:
+        from sayback.reply.fitting.pipeline import fit_replies
+
+        self._newly_used.clear()
+        models, state, trials = fit_replies(self.resources, self.state, history, training)
+        fitted = type(self)(self.resources, models, state, training.vectors)
+        fitted.trials = trials
+        return fitted
+
+    def compact(self, history: History) -> bool:
+        if self.models.soc2seq:  # It can write out what it was trained on.
+            return False
+        habits = self.state.habits
+        # A tap holds the words of the reply, and keeps no record of the feedback that it came from.
+        habits.drop(habits.uses.where(Column.KIND, Kind.TAP))
+        for feedback in history.feedback:
+            self.state.learn_tap(feedback)
+        self.models = compacted(self.models, self.catalogue, habits, self.resources.community)
+        return True
+
+    def save(self, folder: Path) -> None:
+        self.state.habits.compact()
+        self.models.save(folder)
+        self.state.save(folder)
+
+    def evaluate(self, split: Split, training: Training) -> "Report":
+        from sayback.reply.evaluation.scoring import evaluate_replies
+
+        return evaluate_replies(self, split, training)
 
     def read(
         self,
@@ -100,53 +153,56 @@ class Replier:
         channel: str | None = None,
         to: Sequence[str] = (),
         location: Location = (),
-    ) -> Question:
-        self.settle()
-        scene = Scene.of(turns, channel)
-        focus = scene.focus
-        vector = self._embed(focus)
-        language = self.memory.language_of(scene.texts, channel)
-        reading = self._situations.read(focus, vector)
-        if not scene.has_words or (language != "en" and self.models.encoder == ENGLISH):
-            reading = Reading(0 * reading.situations, 0 * reading.intents, decision=0.0, clarity=0.0)
-        others = (turn.author for turn in reversed(scene.turns) if turn.author != user)
+    ) -> ReplyRequest:
+        with self.resources.outside_lock():
+            dialogue = Dialogue.of(turns, channel)
+            focus = dialogue.focus
+            vector = self._embed(focus)
+            detected, reading = detect_language(dialogue.texts), self._situations.read(focus, vector)
+        self.flush()
+        language = detected or self.state.usual_language(channel)
+        if not dialogue.has_words or (language != "en" and self.resources.encoder == ENGLISH):
+            reading = BankMatch(0 * reading.situations, 0 * reading.intents, decision=0.0, clarity=0.0)
+        others = (turn.author for turn in reversed(dialogue.turns) if turn.author != user)
         present = [turn.author for turn in turns if turn.author]
-        return Question(
-            scene=scene,
-            bags=scene.bags(),
+        return ReplyRequest(
+            dialogue=dialogue,
+            bags=dialogue.bags(),
             vector=vector,
             language=language,
             reading=reading,
             user=user,
-            recipient=scene.sender if scene.sender in to else next(iter(to), None) or next(others, None),
+            recipient=dialogue.sender
+            if dialogue.sender in to
+            else next(iter(to), None) or next(others, None),
             location=location,
-            occasion=self.memory.privacy.occasion(user, channel, to, present),
+            occasion=self.state.community.privacy.occasion(user, channel, to, present),
         )
 
     def suggest(
-        self, question: Question, *, always: bool = False, caution: float = 0.5, profanity: bool = False
+        self, request: ReplyRequest, *, always: bool = False, caution: float = 0.5, profanity: bool = False
     ) -> Suggestions:
-        trigger = chance(self.models.tuning.trigger, self.trigger_signals(question))
-        if self.is_sensitive(question):
+        trigger = chance(self.models.tuning.trigger, self.trigger_signals(request))
+        if self.is_sensitive(request):
             return Suggestions(trigger=trigger, silence="sensitive")
-        is_own = question.user is not None and question.scene.sender == question.user
-        emoji = reactions(question, self.models, self.memory.habits, always=always, profanity=profanity)
+        is_own = request.user is not None and request.dialogue.sender == request.user
+        emoji = reactions(request, self.models, self.state.habits, always=always, profanity=profanity)
         answer = Suggestions(trigger=trigger, reactions=() if is_own else tuple(emoji))
         odds = caution / max(1 - caution, 1e-9)
-        saved = self._saved.matching(question.vector)
-        is_clear = question.reading.clarity >= caution
-        kind = self.kind_for(question)
+        saved = self._saved.matching(request.vector)
+        is_clear = request.reading.clarity >= caution
+        kind = self.kind_for(request)
         silence: Silence | None = "own message" if is_own else None
         if kind == Kind.REPLY and trigger < _LOW_TRIGGER * odds and not (is_clear or saved):
             silence = silence or "no short reply expected"
         if silence and not always:
             return replace(answer, silence=silence)
 
-        shortlist = self.ranker.shortlist(question, kind, profanity=profanity)
-        choice = self.choose(question, shortlist, self.models.tuning.ranking[kind])
-        signals = self.confidence_signals(question, shortlist) | choice.confidence_signals(trigger)
+        shortlist = self.ranker.shortlist(request, kind, profanity=profanity)
+        choice = self.choose(request, shortlist, self.models.tuning.ranking[kind])
+        signals = self.confidence_signals(request, shortlist) | choice.confidence_signals(trigger)
         confidence = chance(self.models.tuning.confidence[kind], signals) if choice.rows else 0.0
-        suggestions = _joined(saved, self._written(question, choice, kind))
+        suggestions = _joined(saved, self._written(request, choice, kind))
         offered = np.isin(shortlist.rows, choice.rows)
         # A clear match counts only if its replies are on offer, as they may not be in this language.
         is_sure = (
@@ -154,74 +210,74 @@ class Replier:
             or shortlist.recalled[offered].sum() >= caution
             or confidence >= _CONFIDENT[kind] * odds
         )
-        if not self.catalogue.speaking(question.language).any() and not saved:
+        if not self.catalogue.speaking(request.language).any() and not saved:
             silence = "language"
         elif not (saved or (suggestions and is_sure)):
             silence = silence or "unsure"
         shown = suggestions if always or not silence else ()
         return replace(answer, suggestions=shown, show=not silence, confidence=confidence, silence=silence)
 
-    def is_sensitive(self, question: Question) -> bool:
+    def is_sensitive(self, request: ReplyRequest) -> bool:
         """Grave news still counts when a lighter line follows it, or when it is in the subject."""
-        scene = question.scene
+        dialogue = request.dialogue
         # Preparing a very long message cuts out its middle, so that is read as it was written.
-        run = zip(scene.turns[-len(scene.run) :], scene.run, strict=True)
+        run = zip(dialogue.turns[-len(dialogue.run) :], dialogue.run, strict=True)
         texts = [turn.text if len(text) > _CUT_SHORT else text for turn, text in run]
-        latest = "\n".join([scene.subject, *texts]).strip()
-        earlier = "\n".join(scene.texts[: -len(texts)])
-        return is_plainly_grave(earlier) or self._sensitivity.is_sensitive(latest, question.vector)
+        latest = "\n".join([dialogue.subject, *texts]).strip()
+        earlier = "\n".join(dialogue.texts[: -len(texts)])
+        return is_plainly_grave(earlier) or self._sensitivity.is_sensitive(latest, request.vector)
 
-    def trigger_signals(self, question: Question) -> dict[str, float]:
-        scene, rates, network = question.scene, self.memory.rates, self.models.trigger
-        signals = {"bias": 1.0, "network": 0.0, "bank": logit(float(question.reading.intents.sum()))}
+    def trigger_signals(self, request: ReplyRequest) -> dict[str, float]:
+        dialogue, rates, network = request.dialogue, self.state.rates, self.models.trigger
+        signals = {"bias": 1.0, "network": 0.0, "bank": logit(float(request.reading.intents.sum()))}
         if network:
-            numbers = trigger_numbers(scene, self.memory)
-            signals["network"] = float(network(question.bags, question.vector, numbers)[0])
-        return signals | {"usual": logit(rates.share(Count.ANSWERED_BRIEFLY, channel=scene.channel))}
+            numbers = trigger_numbers(dialogue, self.state)
+            signals["network"] = float(network(request.bags, request.vector, numbers)[0])
+        return signals | {"usual": logit(rates.share(Count.ANSWERED_BRIEFLY, channel=dialogue.channel))}
 
     def choose(
-        self, question: Question, shortlist: Shortlist, weights: Weights, method: Method | None = None
+        self, request: ReplyRequest, shortlist: Shortlist, weights: Weights, method: Method | None = None
     ) -> Choice:
         method = method or Method()
-        chances = beliefs(shortlist, weights, question.reading, method)
+        chances = beliefs(shortlist, weights, request.reading, method)
         phrases = [self.catalogue.responses[row].phrase for row in shortlist.rows.tolist()]
-        places = choose(shortlist, chances, phrases, question.reading, method)
+        places = choose(shortlist, chances, phrases, request.reading, method)
         return Choice(shortlist.rows[places].tolist(), chances[places])
 
-    def confidence_signals(self, question: Question, shortlist: Shortlist) -> dict[str, float]:
-        rates, user, scene = self.memory.rates, question.user, question.scene
+    def confidence_signals(self, request: ReplyRequest, shortlist: Shortlist) -> dict[str, float]:
+        rates, user, dialogue = self.state.rates, request.user, request.dialogue
         return {
             "bias": 1.0,
-            "stock_share": math.log(rates.share(Count.STOCK_REPLIES, person=user, channel=scene.channel)),
-            "short_share": math.log(rates.share(Count.SHORT_REPLIES, person=user, channel=scene.channel)),
-            "clarity": question.reading.clarity,
+            "stock_share": math.log(rates.share(Count.STOCK_REPLIES, person=user, channel=dialogue.channel)),
+            "short_share": math.log(rates.share(Count.SHORT_REPLIES, person=user, channel=dialogue.channel)),
+            "clarity": request.reading.clarity,
             "experience": math.log1p(shortlist.experience) / 4,
-            "in_dialogue": float(any(scene.standing(user)[:2])),
+            "in_dialogue": float(any(dialogue.standing(user)[:2])),
         }
 
-    def kind_for(self, question: Question) -> Kind:
-        share = self.memory.rates.share(Count.SHORT_REPLIES, channel=question.scene.channel)
-        return Kind.OPENER if share < _WORDY and question.reading.clarity < _CLEAR else Kind.REPLY
+    def kind_for(self, request: ReplyRequest) -> Kind:
+        share = self.state.rates.share(Count.SHORT_REPLIES, channel=request.dialogue.channel)
+        return Kind.OPENER if share < _WORDY and request.reading.clarity < _CLEAR else Kind.REPLY
 
-    def _written(self, question: Question, choice: Choice, kind: Kind) -> list[Suggestion]:
-        where = self.memory.privacy.joined(question.user, question.scene.channel)
-        voice = Voice(self.memory, question.user, question.recipient, where, is_mail=question.scene.is_mail)
+    def _written(self, request: ReplyRequest, choice: Choice, kind: Kind) -> list[Suggestion]:
+        where = self.state.community.privacy.joined(request.user, request.dialogue.channel)
+        voice = Voice(self.state, request.user, request.recipient, where, is_mail=request.dialogue.is_mail)
         return [
             Suggestion(
                 voice.write(self.catalogue.responses[row], kind),
                 "opener" if kind == Kind.OPENER else "reply",
-                self._intent_name(row, question),
+                self._intent_name(row, request),
                 float(score),
             )
             for row, score in zip(choice.rows, choice.chances, strict=True)
         ]
 
-    def _intent_name(self, row: int, question: Question) -> str:
+    def _intent_name(self, row: int, request: ReplyRequest) -> str:
         """A discovered intent is named after one of its replies, which this user may not be allowed."""
         response = self.catalogue.responses[row]
         name = self.catalogue.decisions.intent_of(response)
         founder = self.catalogue.rows.get(name)
-        if name in load_bank().intents or founder is None or self.ranker.may_offer(founder, question):
+        if name in load_bank().intents or founder is None or self.ranker.may_offer(founder, request):
             return name
         return response.phrase
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from sayback.events import Polarity
-from sayback.reply.habits import NOBODY, Column, Habits
+from sayback.index.numbering import NOBODY
+from sayback.reply.habits import Column, Habits
 from sayback.reply.starter.bank import load_bank
-from sayback.reply.wording import Kind, may_name_someone, phrase_of
+from sayback.reply.wording import Kind, may_name_someone
 from sayback.text.canonical import canonical
 from sayback.text.dictionary import is_common
 from sayback.text.manners import is_insulting, is_misspelt, is_over_familiar
 from sayback.text.profanity import is_profane
-from sayback.text.tokens import NAME
+from sayback.text.tokens import NAME, phrase_of
 
 # A phrase joins the set after this many answers, or after one if it only rewords a known reply.
 ANSWERS_TO_JOIN = 2

@@ -1,69 +1,96 @@
-"""An operator's decisions about replies, folded into their present effect."""
+"""The response set as an operator reviews it, and the checks on what they decide."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Self
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal
 
-from sayback.events import Review
+from sayback.errors import SaybackError
+from sayback.events import Polarity, Review
+from sayback.reply.catalogue import SIGNS, Catalogue
+from sayback.reply.habits import Column
+from sayback.reply.replier import Replier
 from sayback.reply.responses import Response
-from sayback.reply.wording import phrase_of
-from sayback.text.canonical import canonical
+from sayback.reply.wording import Kind
+from sayback.text.secrets import has_secret
+from sayback.text.tokens import phrase_of
+
+MemberStatus = Literal["saved", "blocked", "approved", "built in", "shared", "authors only"]
 
 
 @dataclass(frozen=True, slots=True)
-class SavedReply:
+class Member:
+    """`fit` is how safely it belongs to its intent, from 0 to 1."""
+
     text: str
+    uses: int
+    fit: float
+    status: MemberStatus
+
+
+@dataclass(frozen=True, slots=True)
+class IntentSummary:
     intent: str
-    examples: tuple[str, ...]
+    polarity: Polarity
+    uses: int
+    members: list[Member]
 
 
-@dataclass
-class Decisions:
-    """Keyed by phrase. Naming a canonical form ("thanks") covers its other wordings, except to approve."""
+def summarise(replier: Replier) -> list[IntentSummary]:
+    """The most used intents first, and in each the most used replies."""
+    catalogue, habits = replier.catalogue, replier.state.habits
+    columns, decisions = catalogue.columns, catalogue.decisions
+    written = habits.uses.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
+    uses = columns.count(written[Column.PHRASE])
+    members: dict[str, list[Member]] = defaultdict(list)
+    polarities: dict[str, Polarity] = {}
+    names = {sign: name for name, sign in SIGNS.items()}
+    for response, count, sign in zip(catalogue.responses, uses, columns.polarities.tolist(), strict=True):
+        if count or response.stock is not None:  # Else its messages have since been deleted.
+            intent = decisions.intent_of(response)
+            polarities.setdefault(intent, names[sign])
+            members[intent].append(
+                Member(response.text, int(count), response.fit, _status(response, catalogue))
+            )
+    for phrase, saved in decisions.saved.items():
+        members[decisions.moved.get(phrase, saved.intent)].append(Member(saved.text, 0, 1.0, "saved"))
+    summaries = [
+        IntentSummary(
+            intent,
+            polarities.get(intent, "neutral"),
+            sum(member.uses for member in found),
+            sorted(found, key=lambda member: (member.status != "saved", -member.uses, -member.fit)),
+        )
+        for intent, found in members.items()
+    ]
+    return sorted(summaries, key=lambda summary: -summary.uses)
 
-    blocked: set[str] = field(default_factory=set)
-    approved: set[str] = field(default_factory=set)
-    moved: dict[str, str] = field(default_factory=dict)
-    saved: dict[str, SavedReply] = field(default_factory=dict)
-    approved_only: bool = False
 
-    @classmethod
-    def of(cls, reviews: Iterable[Review]) -> Self:
-        decisions = cls()
-        for review in reviews:
-            decisions._apply(review)
-        return decisions
+def check(review: Review, catalogue: Catalogue) -> None:
+    """Refuse a decision that could have no effect. A reply may be blocked before it is ever seen."""
+    if review.action.endswith("approved_only"):
+        return
+    phrase = phrase_of(review.reply)
+    if not phrase:
+        raise SaybackError(f"{review.reply!r} has no words. Give the reply as `sayback replies` lists it.")
+    if review.action == "save":
+        if not any(example.strip() for example in review.examples):
+            raise SaybackError("A saved reply needs at least one example of a message that it answers.")
+        if any(has_secret(example) for example in (review.reply, *review.examples)):
+            raise SaybackError(
+                "The reply or an example holds a password, number or address. Leave that part out."
+            )
+    if review.action == "move" and not review.intent:
+        raise SaybackError(f"Name the intent to move {review.reply!r} to.")
+    is_known = phrase in catalogue.rows or phrase in catalogue.decisions.saved
+    if review.action in ("approve", "move") and not is_known:
+        raise SaybackError(
+            f"{review.reply!r} is not in the response set. See `sayback replies`, or add it as a saved reply."
+        )
 
-    def is_blocked(self, response: Response) -> bool:
-        named = response.phrase in self.blocked or response.form in self.blocked
-        return named and response.phrase not in self.approved
 
-    def allows(self, response: Response) -> bool:
-        return response.phrase in self.approved or not (self.approved_only or self.is_blocked(response))
-
-    def intent_of(self, response: Response) -> str:
-        return self.moved.get(response.phrase) or self.moved.get(response.form) or response.intent
-
-    def _apply(self, review: Review) -> None:
-        phrase = phrase_of(review.reply)
-        match review.action:
-            case "block":
-                self.blocked.add(phrase)
-                self.approved.discard(phrase)
-                self.saved.pop(phrase, None)
-            case "approve":
-                self.approved.add(phrase)
-                self.blocked.discard(phrase)
-            case "move" if review.intent:
-                self.moved[phrase] = review.intent
-            case "save":
-                intent = review.intent or canonical(review.reply)
-                self.saved[phrase] = SavedReply(review.reply, intent, review.examples)
-                self.moved.pop(phrase, None)
-            case "reset":
-                self.blocked.discard(phrase)
-                self.approved.discard(phrase)
-                self.moved.pop(phrase, None)
-                self.saved.pop(phrase, None)
-            case "approved_only" | "not_approved_only":
-                self.approved_only = review.action == "approved_only"
+def _status(response: Response, catalogue: Catalogue) -> MemberStatus:
+    if catalogue.decisions.is_blocked(response):
+        return "blocked"
+    if response.phrase in catalogue.decisions.approved:
+        return "approved"
+    return "built in" if response.stock is not None else "shared" if response.shared else "authors only"

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sayback.arrays import Floats
+from sayback.community.decisions import Decisions
 from sayback.reply.answer import Suggestion
 from sayback.reply.precedents import Embed
-from sayback.reply.review import Decisions
 from sayback.text.prepare import prepare
 
 _LIKE = 0.6

@@ -6,14 +6,15 @@ import numpy as np
 
 from sayback.arrays import Bools, Floats
 from sayback.reply.catalogue import Catalogue, Columns
-from sayback.reply.habits import Column, Uses, faded, lean_on
-from sayback.reply.memory import Memory
+from sayback.reply.habits import Column, Uses, faded, smoothed
 from sayback.reply.precedents import KEPT
-from sayback.reply.question import Question
-from sayback.reply.wording import Kind, phrase_of
+from sayback.reply.request import ReplyRequest
+from sayback.reply.state import ReplyState
+from sayback.reply.wording import Kind
+from sayback.text.tokens import phrase_of
 
 _COMMUNITY_SAY = 0.01
-_COMMUNITY_USES = 30_000
+
 # Openers are much like whole replies, so they lend them some weight.
 _OPENER = 0.2
 
@@ -31,8 +32,8 @@ class Evidence:
     recalled: Floats
 
 
-def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory) -> Evidence:
-    habits, columns = memory.habits, catalogue.columns
+def gather(request: ReplyRequest, kind: Kind, catalogue: Catalogue, state: ReplyState) -> Evidence:
+    habits, columns = state.habits, catalogue.columns
     kinds = (Kind.REPLY, Kind.TAP) if kind == Kind.REPLY else (Kind.OPENER, Kind.REPLY, Kind.TAP)
 
     def count(uses: Uses, half_life: float) -> Floats:
@@ -46,53 +47,54 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
         shares: Floats = (counts + strength * prior) / (by_intent(counts) + strength)
         return shares
 
-    recent = habits.uses.newest(_COMMUNITY_USES)
+    recent = habits.recent
     weights = np.array([1 if each in kinds else _OPENER * (each == Kind.OPENER) for each in Kind])
     usual = columns.count(recent[Column.PHRASE], weights[recent[Column.KIND]])
     usual += columns.head_start
     usual /= usual.sum()
     usual_intent = by_intent(usual)
 
-    own = habits.uses.where(Column.AUTHOR, habits.number(question.user))
+    own = habits.of_author(request.user)
     own_words = own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK, Kind.TAP)
     own_answers = own.where(Column.KIND, *kinds)
-    recipient = habits.number(question.recipient)
-    here = recent.where(Column.CHANNEL, habits.number(question.scene.channel)).where(Column.KIND, *kinds)
+    recipient = habits.number(request.recipient)
+    here = recent.where(Column.CHANNEL, habits.number(request.dialogue.channel)).where(Column.KIND, *kinds)
     latest = recent.newest(2 * KEPT).where(Column.KIND, *kinds)
 
-    person = lean_on(usual, count(own_answers, 400), 20)
+    person = smoothed(usual, count(own_answers, 400), 20)
     wording = within_intent(usual / usual_intent, count(own_words, 150), 1.5)
     wording_to = within_intent(wording, count(own_words.where(Column.RECIPIENT, recipient), 50), 1.5)
-    likeness = memory.precedents.likeness(question.vector, latest[Column.PROMPT])
+    likeness = state.precedents.likeness(request.vector, latest[Column.PROMPT])
     recalled = columns.count(latest[Column.PHRASE], likeness)
-    is_own = latest[Column.AUTHOR] == habits.number(question.user)
+    is_own = latest[Column.AUTHOR] == habits.number(request.user)
     own_recalled = columns.count(latest[Column.PHRASE], likeness * is_own)
     written = own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
-    if question.scene.is_mail:
+    if request.dialogue.is_mail:
         written = written.where(Column.IS_MAIL, True)
     written_to = written.where(Column.RECIPIENT, recipient)
     ever_written = columns.count(written[Column.PHRASE]) > 0
 
     ratios = {
         "popularity": usual,
-        "bank": _bank_ratios(question, columns, usual, usual_intent),
-        "precedent": lean_on(usual, recalled, 1.5) / usual,
-        "own_precedent": lean_on(person, own_recalled, 1.0) / person,
-        "channel": lean_on(usual, count(here, 500), 100) / usual,
-        "trend": lean_on(usual, count(latest, 400), 100) / usual,
+        "bank": _bank_ratios(request, columns, usual, usual_intent),
+        "precedent": smoothed(usual, recalled, 1.5) / usual,
+        "own_precedent": smoothed(person, own_recalled, 1.0) / person,
+        "channel": smoothed(usual, count(here, 500), 100) / usual,
+        "trend": smoothed(usual, count(latest, 400), 100) / usual,
         "person": person / usual,
-        "lately": lean_on(person, count(own_answers, 20), 8) / person,
-        "recipient": lean_on(person, count(own_answers.where(Column.RECIPIENT, recipient), 100), 10) / person,
-        "person_intent": by_intent(lean_on(usual, count(own_words, 400), 20)) / usual_intent,
+        "lately": smoothed(person, count(own_answers, 20), 8) / person,
+        "recipient": smoothed(person, count(own_answers.where(Column.RECIPIENT, recipient), 100), 10)
+        / person,
+        "person_intent": by_intent(smoothed(usual, count(own_words, 400), 20)) / usual_intent,
         "wording": wording * usual_intent / usual,
         "wording_to": wording_to / wording,
     }
     # NumPy's logarithm is several times quicker in single precision.
     signals: dict[str, Floats] = {name: np.log(ratio.astype(np.float32)) for name, ratio in ratios.items()}
-    signals |= _on_screen(question, catalogue)
-    is_within = bool(len(own)) or _is_within(question, memory)
+    signals |= _on_screen(request, catalogue)
+    is_within = bool(len(own)) or _is_within(request, state)
     # Mail wants the formal wording, and a stranger the plain one rather than this community's favourite.
-    register = columns.formal if question.scene.is_mail else columns.plain & (not is_within)
+    register = columns.formal if request.dialogue.is_mail else columns.plain & (not is_within)
     signals |= {
         "length": columns.lengths,
         "register": register.astype(np.float64),
@@ -108,41 +110,43 @@ def gather(question: Question, kind: Kind, catalogue: Catalogue, memory: Memory)
     )
 
 
-def bank_intents(question: Question, intents: int) -> Floats:
+def bank_intents(request: ReplyRequest, intents: int) -> Floats:
     """The starter bank's chance for each intent, with none for those that it does not know."""
     chances = np.zeros(intents)
-    chances[: len(question.reading.intents)] = question.reading.intents
+    chances[: len(request.reading.intents)] = request.reading.intents
     return chances
 
 
-def _is_within(question: Question, memory: Memory) -> bool:
+def _is_within(request: ReplyRequest, state: ReplyState) -> bool:
     """A message with no channel and from nobody known may have been pasted in from anywhere."""
-    people = (question.user, *(turn.author for turn in question.scene.turns))
-    return bool(question.scene.channel) or any(memory.names.knows(person) for person in people if person)
+    people = (request.user, *(turn.author for turn in request.dialogue.turns))
+    return bool(request.dialogue.channel) or any(
+        state.community.names.knows(person) for person in people if person
+    )
 
 
-def _bank_ratios(question: Question, columns: Columns, usual: Floats, usual_intent: Floats) -> Floats:
+def _bank_ratios(request: ReplyRequest, columns: Columns, usual: Floats, usual_intent: Floats) -> Floats:
     """The bank has never heard of a discovered intent, so it judges one by its polarity alone."""
-    bank = bank_intents(question, len(columns.intent_names))
+    bank = bank_intents(request, len(columns.intent_names))
     chances = bank[columns.intents] * usual / usual_intent
     sides = columns.polarities + 1
     by_polarity = (np.bincount(sides, chances) / np.maximum(np.bincount(sides, usual), 1e-9))[sides]
-    is_discovered = columns.intents >= len(question.reading.intents)
+    is_discovered = columns.intents >= len(request.reading.intents)
     guess = by_polarity * np.where(columns.polarities == 0, 0.15, 0.4)
     ratios: Floats = np.where(is_discovered, guess, chances / usual) + max(1 - float(bank.sum()), 0.02)
     return ratios
 
 
-def _on_screen(question: Question, catalogue: Catalogue) -> dict[str, Floats]:
+def _on_screen(request: ReplyRequest, catalogue: Catalogue) -> dict[str, Floats]:
     """People return a "hi" in kind, and seldom repeat their own last "ok"."""
-    scene, intents = question.scene, catalogue.columns.intents
+    dialogue, intents = request.dialogue, catalogue.columns.intents
     signals: dict[str, Floats] = {name: np.zeros(len(intents)) for name in ("echo", "echo_intent", "repeat")}
-    for at, (turn, text) in enumerate(zip(scene.turns, scene.texts, strict=True)):
+    for at, (turn, text) in enumerate(zip(dialogue.turns, dialogue.texts, strict=True)):
         if (row := catalogue.rows.get(phrase_of(text[:100]))) is None:
             continue
-        if turn.author == question.user:
+        if turn.author == request.user:
             signals["repeat"][row] = 1
-        elif at >= len(scene.turns) - 2:
+        elif at >= len(dialogue.turns) - 2:
             signals["echo"][row] = 1
             signals["echo_intent"][intents == intents[row]] = 1
     return signals

@@ -3,8 +3,8 @@
 import regex
 
 from sayback.reply.habits import Column
-from sayback.reply.memory import Memory
 from sayback.reply.responses import Response
+from sayback.reply.state import ReplyState
 from sayback.reply.wording import Kind
 from sayback.text.tokens import NAME
 
@@ -21,12 +21,17 @@ _UNSTOPPED = regex.compile(r"[\p{L}}]{2}\Z")
 
 class Voice:
     def __init__(
-        self, memory: Memory, user: str | None, recipient: str | None, channel: str | None, *, is_mail: bool
+        self,
+        state: ReplyState,
+        user: str | None,
+        recipient: str | None,
+        channel: str | None,
+        *,
+        is_mail: bool,
     ) -> None:
-        habits = self._habits = memory.habits
-        self._names, self._recipient, self._channel = memory.names, recipient, channel
-        self._own = habits.uses.where(Column.AUTHOR, habits.number(user))
-        self._own = self._own.where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
+        habits = self._habits = state.habits
+        self._names, self._recipient, self._channel = state.community.names, recipient, channel
+        self._own = habits.of_author(user).where(Column.KIND, Kind.REPLY, Kind.OPENER, Kind.REMARK)
         if is_mail:  # How someone chats says nothing of how they write mail.
             self._own = self._own.where(Column.IS_MAIL, True)
         self._is_mail = is_mail
@@ -50,7 +55,7 @@ class Voice:
 
     def _as_typed_before(self, response: Response, kind: Kind) -> str | None:
         for uses in (self._to, self._own):
-            found = uses.where(Column.PHRASE, self._habits.phrase_number(response.phrase))
+            found = uses.where(Column.PHRASE, self._habits.phrases.find(response.phrase))
             if len(found):
                 of_kind = found.where(Column.KIND, kind)
                 latest = (of_kind if len(of_kind) else found).newest(_STYLE_USES)

@@ -54,7 +54,7 @@ CONFIDENCE: Weights = {
 
 
 @dataclass(frozen=True, slots=True)
-class Tuning:
+class ReplyWeights:
     """Ranking and confidence have one set of weights for whole replies and one for openers."""
 
     trigger: Weights = field(default_factory=lambda: TRIGGER)

@@ -8,13 +8,12 @@ from functools import cache
 
 import regex
 
+from sayback.community.names import Names
+from sayback.community.pairs import Exchange
 from sayback.reply.starter.bank import load_bank
-from sayback.social.names import Names
-from sayback.social.pairs import Exchange
 from sayback.text.emoji import show_emoji
-from sayback.text.memo import memoised
 from sayback.text.prepare import mentioned, prepare, sentences
-from sayback.text.tokens import CODE, LINK, NAME, words
+from sayback.text.tokens import CODE, LINK, NAME, phrase_of, words
 
 SHORT = 8
 _OPENER_WORDS = 6
@@ -75,11 +74,6 @@ class Wording:
     kind: Kind
     text: str
     phrase: str
-
-
-@memoised(4_096)
-def phrase_of(text: str) -> str:
-    return " ".join(word for word in words(text) if word != NAME)
 
 
 def is_short(prepared: str) -> bool:

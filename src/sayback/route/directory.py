@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import regex
 
+from sayback.community.privacy import Privacy
 from sayback.events import Channel
 from sayback.message import Message
-from sayback.privacy import Privacy
 from sayback.text.memo import memoised
 from sayback.text.wordlists import read_words
 
@@ -62,7 +62,7 @@ class Listing:
         return f"{_WORD_EDGE.sub(' ', self.name).strip()}. {self.topic}".strip()
 
 
-class Directory:
+class ChannelDirectory:
     def __init__(self, privacy: Privacy) -> None:
         self.privacy = privacy
         self.listings: dict[str, Listing] = {}

@@ -15,7 +15,7 @@ Embed = Callable[[Sequence[str]], Floats]
 _MOST_WORDS = 40
 
 
-class Lexicon:
+class WordVectors:
     """Numbers words in the order that they are met. Without `embed`, a word with no vector is passed over."""
 
     def __init__(self, words: Sequence[str], placed: Ints, vectors: Floats, embed: Embed | None) -> None:
@@ -33,6 +33,14 @@ class Lexicon:
     @property
     def vectors(self) -> Floats:
         return self._table[: len(self._rows)]
+
+    def only(self, numbers: Ints) -> "WordVectors":
+        """A lexicon of these words alone, numbered in this order."""
+        rows = np.array([self._rows.get(number, -1) for number in numbers.tolist()], np.intp)
+        placed = np.flatnonzero(rows >= 0)
+        return WordVectors(
+            [self.words[number] for number in numbers], placed, self._table[rows[placed]], self.embed
+        )
 
     def number(self, words: Iterable[str]) -> Ints:
         numbers = []

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from sayback.route.answer import Overlap
-from sayback.route.memory import Memory
-from sayback.route.movers import Bag, Fingerprints, move
-from sayback.route.profile import Profile
+from sayback.route.movers import Bag, FingerprintSet, move
+from sayback.route.profile import ChannelProfile
+from sayback.route.state import RoutingState
 
 _SHARED_WORDS = 6
 # A fingerprint from fewer messages is mostly chance, and lies far from all others.
@@ -16,13 +16,13 @@ _FEWEST_TO_COMPARE = 5
 class Maestro:
     """The fingerprints of some channels, as they stand. A channel with no words yet is left out."""
 
-    def __init__(self, memory: Memory, channels: Sequence[str], size: int) -> None:
-        self.profiles: list[Profile] = [memory.profile(channel) for channel in channels]
-        prints = [profile.fingerprint(memory.lexicon, size) for profile in self.profiles]
+    def __init__(self, state: RoutingState, channels: Sequence[str], size: int) -> None:
+        self.profiles: list[ChannelProfile] = [state.profile(channel) for channel in channels]
+        prints = [profile.fingerprint(state.lexicon, size) for profile in self.profiles]
         kept = [(channel, each) for channel, each in zip(channels, prints, strict=True) if len(each[1])]
         self.channels = [channel for channel, _ in kept]
         rows, shares = [each[1] for _, each in kept], [each[2] for _, each in kept]
-        self._index = Fingerprints(memory.lexicon.vectors, rows, shares) if kept else None
+        self._index = FingerprintSet(state.lexicon.vectors, rows, shares) if kept else None
 
     def nearest(self, text: Bag, count: int = 1) -> list[tuple[str, float]]:
         found = self._index.nearest(text, count) if self._index else []
@@ -36,10 +36,10 @@ class Maestro:
         return (distance - nearest) / distance if distance else 0.0
 
 
-def overlaps(memory: Memory, channels: Sequence[str], size: int, count: int) -> list[Overlap]:
+def overlaps(state: RoutingState, channels: Sequence[str], size: int, count: int) -> list[Overlap]:
     """The closest `count` among the pairs of channels that share most words."""
-    lexicon, names = memory.lexicon, memory.directory.listings
-    profiles = {c: p for c in channels if len((p := memory.profile(c)).window) >= _FEWEST_TO_COMPARE}
+    lexicon, names = state.lexicon, state.directory.listings
+    profiles = {c: p for c in channels if len((p := state.profile(c)).window) >= _FEWEST_TO_COMPARE}
     bags = {channel: bag for channel, profile in profiles.items() if (bag := profile.bag(lexicon, size))}
     shares = {c: dict(zip(*profiles[c].fingerprint(lexicon, size)[::2], strict=True)) for c in bags}
 

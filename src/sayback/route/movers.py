@@ -36,7 +36,7 @@ def move(text: Bag, fingerprint: Bag) -> Move:
     return _solve(text.shares, fingerprint.shares, _costs(text.vectors, fingerprint.vectors))
 
 
-class Fingerprints:
+class FingerprintSet:
     """Many fingerprints over one table of word vectors, laid out for searching."""
 
     def __init__(self, vectors: Floats, rows: Sequence[Ints], shares: Sequence[Floats]) -> None:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from sayback.arrays import Floats, Ints
-from sayback.route.lexicon import Lexicon
+from sayback.route.lexicon import WordVectors
 from sayback.route.movers import Bag
 from sayback.route.space import Space
 from sayback.route.window import Window
@@ -19,7 +19,7 @@ _LAST_TERM = 2**32 - 1
 
 
 @dataclass(eq=False)
-class Profile:
+class ChannelProfile:
     """Arrays with a column or row for each half-life."""
 
     window: Window
@@ -63,7 +63,7 @@ class Profile:
         top = np.argsort(-counts, kind="stable")[:size]
         return numbers[top], counts[top].astype(np.float64)
 
-    def fingerprint(self, lexicon: Lexicon, size: int) -> tuple[Ints, Ints, Floats]:
+    def fingerprint(self, lexicon: WordVectors, size: int) -> tuple[Ints, Ints, Floats]:
         """Those of the top words that have vectors: their numbers, their rows and their shares."""
         if size not in self._fingerprints:
             numbers, counts = self.top_words(size)
@@ -72,7 +72,7 @@ class Profile:
             self._fingerprints[size] = numbers[kept], rows[kept], counts[kept] / counts[kept].sum()
         return self._fingerprints[size]
 
-    def bag(self, lexicon: Lexicon, size: int) -> Bag | None:
+    def bag(self, lexicon: WordVectors, size: int) -> Bag | None:
         _, rows, shares = self.fingerprint(lexicon, size)
         return Bag(lexicon.vectors[rows], shares) if len(rows) else None
 

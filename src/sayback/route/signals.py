@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sayback.arrays import Floats, Ints, log_softmax
-from sayback.route.memory import Memory
 from sayback.route.movers import Bag, Move, move
-from sayback.route.profile import Profile
-from sayback.route.tuning import QUICK, SLOW, Tuning
-from sayback.route.words import Reading
+from sayback.route.profile import ChannelProfile
+from sayback.route.state import RoutingState
+from sayback.route.weights import QUICK, SLOW, RoutingWeights
+from sayback.route.words import TextFeatures
 
 SHORTLIST = 5
 
@@ -25,12 +25,12 @@ _NEIGHBOURS = (0.005, 0.03)
 # Fitting pulls all weights alike, so the signals should vary alike.
 _COSINE_SCALE = 10
 # Each costs a run of the encoder.
-_MOST_NEW_WORDS = 2
+MOST_NEW_WORDS = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
-    reading: Reading
+class Query:
+    features: TextFeatures
     point: Floats
     # The topic words that have vectors.
     words: list[str]
@@ -38,7 +38,7 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class Shortlist:
+class Finalists:
     """The best few, by their places among the candidates, with a row of slow signals and a move for each."""
 
     places: Ints
@@ -46,33 +46,32 @@ class Shortlist:
     moves: list[Move | None]
 
 
-def read(text: str, memory: Memory) -> Question:
-    reading = Reading.of(text, memory.empty_words)
-    words, bag = memory.lexicon.bag(reading.words, most_new=_MOST_NEW_WORDS) or ([], None)
-    return Question(reading, memory.space.place(memory.embed([reading.prepared])[0]), words, bag)
+def read(features: TextFeatures, state: RoutingState) -> Query:
+    words, bag = state.lexicon.bag(features.words, most_new=MOST_NEW_WORDS) or ([], None)
+    return Query(features, state.space.place(state.embed([features.prepared])[0]), words, bag)
 
 
 def log_chances(
-    question: Question, channels: Sequence[str], memory: Memory, tuning: Tuning
-) -> tuple[Floats, Shortlist]:
-    rows = quick_signals(question, channels, memory)
+    query: Query, channels: Sequence[str], state: RoutingState, tuning: RoutingWeights
+) -> tuple[Floats, Finalists]:
+    rows = quick_signals(query, channels, state)
     quick = log_softmax(rows @ np.array([tuning.quick[name] for name in QUICK]))
-    best = shortlist(question, channels, rows, quick, memory, tuning.size)
+    best = shortlist(query, channels, rows, quick, state, tuning.size)
     return resorted(quick, best, np.array([tuning.slow[name] for name in SLOW])), best
 
 
-def quick_signals(question: Question, channels: Sequence[str], memory: Memory) -> Floats:
+def quick_signals(query: Query, channels: Sequence[str], state: RoutingState) -> Floats:
     """A row for each channel, in the order of `QUICK`."""
-    profiles = [memory.profile(channel) for channel in channels]
-    terms = question.reading.terms
+    profiles = [state.profile(channel) for channel in channels]
+    terms = query.features.terms
     evidence, is_stem = term_evidence(terms, profiles), (terms & 1).astype(bool)
     # A message's words are far from independent, so their evidence grows more slowly than their number.
     lexical = [evidence[:, kind].sum(axis=1) / np.sqrt(kind.sum() + 1) for kind in (~is_stem, is_stem)]
-    traffic = np.log([[memory.directory.traffic(channel)] for channel in channels])
-    return np.hstack([*lexical, _discriminant(question.point @ memory.space.whitening, profiles), traffic])
+    traffic = np.log([[state.directory.traffic(channel)] for channel in channels])
+    return np.hstack([*lexical, _discriminant(query.point @ state.space.whitening, profiles), traffic])
 
 
-def term_evidence(terms: Ints, profiles: Sequence[Profile]) -> Floats:
+def term_evidence(terms: Ints, profiles: Sequence[ChannelProfile]) -> Floats:
     """Naive Bayes: by channel, term and half-life, the log of how much likelier the term is there."""
     rows = [profile.terms.searchsorted(terms) for profile in profiles]
     is_known = np.array([p.terms[at] for p, at in zip(profiles, rows, strict=True)]) == terms
@@ -89,27 +88,27 @@ def term_evidence(terms: Ints, profiles: Sequence[Profile]) -> Floats:
 
 
 def shortlist(
-    question: Question, channels: Sequence[str], rows: Floats, quick: Floats, memory: Memory, size: int
-) -> Shortlist:
+    query: Query, channels: Sequence[str], rows: Floats, quick: Floats, state: RoutingState, size: int
+) -> Finalists:
     """`rows` holds the quick signals and `quick` the log chances from them. `size` is a fingerprint's."""
     places = np.argsort(-quick, kind="stable")[:SHORTLIST]
-    profiles = [memory.profile(channels[at]) for at in places]
-    bags = [profile.bag(memory.lexicon, size) if question.bag else None for profile in profiles]
-    moves = [move(question.bag, bag) if question.bag and bag else None for bag in bags]
+    profiles = [state.profile(channels[at]) for at in places]
+    bags = [profile.bag(state.lexicon, size) if query.bag else None for profile in profiles]
+    moves = [move(query.bag, bag) if query.bag and bag else None for bag in bags]
     distances = np.array([each.distance if each else np.nan for each in moves])
     distances[np.isnan(distances)] = np.nanmax(distances) if any(moves) else 0
-    nearness = [_nearness(question.point, profile) for profile in profiles]
-    return Shortlist(places, np.column_stack([rows[places], nearness, -distances]), moves)
+    nearness = [_nearness(query.point, profile) for profile in profiles]
+    return Finalists(places, np.column_stack([rows[places], nearness, -distances]), moves)
 
 
-def resorted(quick: Floats, best: Shortlist, weights: Floats) -> Floats:
+def resorted(quick: Floats, best: Finalists, weights: Floats) -> Floats:
     """Log chances, once the slow signals have shared out again what the best few had between them."""
     chances = quick.copy()
     chances[best.places] = log_softmax(best.signals @ weights) + np.logaddexp.reduce(quick[best.places])
     return chances
 
 
-def _discriminant(point: Floats, profiles: Sequence[Profile]) -> Floats:
+def _discriminant(point: Floats, profiles: Sequence[ChannelProfile]) -> Floats:
     """Linear discriminant analysis, with each channel's mean shrunk to the community's."""
     sums = np.array([profile.vector_sums for profile in profiles])
     counts = np.array([profile.vector_counts for profile in profiles])[:, :, None]
@@ -120,7 +119,7 @@ def _discriminant(point: Floats, profiles: Sequence[Profile]) -> Floats:
     return scores
 
 
-def _nearness(point: Floats, profile: Profile) -> list[float]:
+def _nearness(point: Floats, profile: ChannelProfile) -> list[float]:
     """Mean cosines to shares of the channel's messages, so that a large channel has no advantage."""
     cosines = np.sort(np.concatenate([profile.window.vectors @ point, profile.description.vectors @ point]))
     return [

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from sayback.arrays import Floats, Ints, unit
-from sayback.text.encoder import DIMENSIONS
+from sayback.models.encoder import DIMENSIONS
 
 # As accurate as all of them, in a third of the time and memory.
 _KEPT_DIMENSIONS = 128

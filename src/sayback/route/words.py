@@ -27,7 +27,7 @@ _MENTION = regex.compile(r"@\{name\}")
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class TextFeatures:
     """`terms` are hashes, which only rank, so they cover links, code and names. `words` may be shown."""
 
     prepared: str

@@ -4,10 +4,14 @@ This package is used only with the extra `soc2seq`, and nothing else imports wha
 The modules at this level answer, on ONNX Runtime and NumPy, and can always be imported.
 """
 
+import re
 from importlib.util import find_spec
+from pathlib import Path
 
 from sayback.errors import SaybackError
+from sayback.files import is_temporary
 
+_CHECKPOINT = re.compile(r"soc2seq-[0-9a-f]{32}\.(safetensors|partial)")
 INSTALL = 'pip install "sayback[soc2seq]"'
 _EXTRA_MODULES = ("torch", "numba", "reverse_geocode")
 
@@ -19,3 +23,8 @@ def is_installed() -> bool:
 def require(what: str) -> None:
     if not is_installed():
         raise SaybackError(f"{what} needs Sayback's extra `soc2seq`. Install it with: {INSTALL}")
+
+
+def checkpoints_in(folder: Path) -> list[Path]:
+    """Those that Soc2Seq's training wrote, whole or not."""
+    return [file for file in folder.iterdir() if _CHECKPOINT.fullmatch(file.name) or is_temporary(file)]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sayback.arrays import Floats, Ints
+from sayback.community.interactions import BINARY, Blend, identity, is_recognisable
 from sayback.events import Interaction, InteractionKind
-from sayback.social.interactions import BINARY, Blend, identity, is_recognisable
 
 KINDS: tuple[InteractionKind, ...] = get_args(InteractionKind)
 

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 
 from sayback.arrays import Floats, has_part, load_part, save_part
+from sayback.models.encoder import open_graph
 from sayback.soc2seq.lexicon import UNKNOWN, Lexicon, Persona
 from sayback.soc2seq.people import fold_in
-from sayback.soc2seq.search import Reading
+from sayback.soc2seq.search import EncodedPost
 from sayback.soc2seq.trie import Trie
-from sayback.text.encoder import open_graph
 
 _PART = "soc2seq"
 _HALVES = ("encoder", "decoder")
@@ -62,7 +62,7 @@ class Soc2Seq:
     def trie(self, replies: Sequence[tuple[str, ...]]) -> Trie:
         return Trie(replies, self.lexicon)
 
-    def read(self, post: str, poster: Persona, replier: Persona, earlier: str = "") -> Reading:
+    def read(self, post: str, poster: Persona, replier: Persona, earlier: str = "") -> EncodedPost:
         """`post` and `earlier`, the turn before it, are prepared texts."""
         feed = {
             "words": np.array(self.lexicon.post_ids(post, earlier))[:, None],
@@ -71,7 +71,7 @@ class Soc2Seq:
         }
         context = dict(zip(self._encoded, self._encoder.run(self._encoded, feed), strict=True))
         state = context.pop("next_state")
-        return Reading(self.lexicon, self._decoder, context, state)
+        return EncodedPost(self.lexicon, self._decoder, context, state)
 
     def _vector(self, persona: Persona) -> Floats:
         rows = self.lexicon.place_rows(persona.place)

@@ -1,6 +1,6 @@
 """People as vectors: those that training learned, and newcomers placed among them as they arrive."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from sayback.arrays import Floats, load_part, save_part, unit
+from sayback.community.neighbours import Neighbours
 from sayback.soc2seq.graph import DISCOVERY
-from sayback.social.neighbours import Neighbours
 
 PART = "people"
 # The part of nearness that comes from a direct tie; the rest is closeness in the public graph.
@@ -36,6 +36,11 @@ class PeopleVectors:
     @cached_property
     def public_rows(self) -> dict[str, int]:
         return {person: row for row, person in enumerate(self.public_people)}
+
+    def only(self, people: Collection[str]) -> "PeopleVectors":
+        own, public = ([p for p in each if p in people] for each in (self.people, self.public_people))
+        discovery = self.discovery[[self.public_rows[person] for person in public]]
+        return PeopleVectors(own, self.table[[self.rows[person] for person in own]], public, discovery)
 
     def save(self, folder: Path) -> None:
         arrays = {"table": self.table, "discovery": self.discovery}

@@ -8,9 +8,9 @@ import numpy as np
 
 from sayback.arrays import Floats, Ints
 from sayback.errors import SaybackError
+from sayback.models.runtime import onnxruntime
 from sayback.soc2seq.lexicon import END, UNKNOWN, Lexicon
 from sayback.soc2seq.trie import Trie
-from sayback.text.runtime import onnxruntime
 
 MAX_BEAM = 1_000
 MAX_GENERATED_TOKENS = 100
@@ -18,7 +18,7 @@ _SCORED_AT_ONCE = 256
 _FIRST = np.zeros(1, np.int64)
 
 
-class Reading:
+class EncodedPost:
     """One post as the encoder has read it for one replier, ready to be answered any number of times."""
 
     def __init__(

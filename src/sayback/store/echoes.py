@@ -36,7 +36,7 @@ class Suspects(NamedTuple):
 
 def find_quotations(connection: Connection, going: Going) -> Suspects:
     """This reads every message, so it is done before the write lock is taken."""
-    witnesses = Witnesses(queries.all_of(connection, Channel), queries.lens(connection))
+    witnesses = Witnesses(queries.all_of(connection, Channel), queries.alias_map(connection))
     originals = _originals(connection, going, Shared(witnesses))
     seqs = originals.weigh(lambda: _read(connection, _staying(going))) if originals else []
     return Suspects(queries.position(connection), seqs, originals.shared)

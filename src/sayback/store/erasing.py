@@ -6,7 +6,8 @@ from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from sayback.errors import SaybackError
 from sayback.events import Erasure, Feedback, Interaction, Placement, Withdrawal
-from sayback.store import answers, echoes, participants, queries, supplies, titles
+from sayback.store import echoes, participants, queries, supplies, titles
+from sayback.store import shielding as answers
 from sayback.store.echoes import IsBuiltIn, Suspects
 from sayback.store.forgotten import Forgotten
 from sayback.store.keys import same
@@ -99,7 +100,7 @@ def drop_dependents(connection: Connection) -> None:
 def _widened(connection: Connection, erasure: Erasure) -> list[Erasure]:
     """A person is erased under each of their ids."""
     if erasure.user and not (erasure.channel or erasure.message):
-        return [Erasure(user=id_) for id_ in queries.lens(connection).ids_of(erasure.user)]
+        return [Erasure(user=id_) for id_ in queries.alias_map(connection).ids_of(erasure.user)]
     return [erasure]
 
 

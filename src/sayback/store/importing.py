@@ -23,7 +23,8 @@ from sqlalchemy import (
 
 from sayback.events import Interaction, Record
 from sayback.message import Message
-from sayback.store import answers, deletions, participants, queries, staging, supplies, titles
+from sayback.store import deletions, participants, queries, staging, supplies, titles
+from sayback.store import shielding as answers
 from sayback.store.database import analyse, aside, reading, writing
 from sayback.store.echoes import IsBuiltIn
 from sayback.store.keys import same

@@ -13,7 +13,8 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sayback.events import Alias, Channel, Interaction, OptOut, Person, Placement
 from sayback.message import Message
-from sayback.store import answers, participants, queries, supplies
+from sayback.store import participants, queries, supplies
+from sayback.store import shielding as answers
 from sayback.store.forgotten import Forgotten
 from sayback.store.keys import among, same
 from sayback.store.merge import (

@@ -7,7 +7,7 @@ from sqlalchemy import Column, Connection, func, select, union
 from sayback.events import Channel, Person
 from sayback.message import Message
 from sayback.store import participants
-from sayback.store.lens import Lens, people_in
+from sayback.store.alias_map import AliasMap, people_in
 from sayback.store.queries import IS_LIVE, all_of, mentions
 from sayback.store.rows import KINDS, TYPES, decode
 from sayback.store.tables import messages, records
@@ -16,23 +16,23 @@ from sayback.store.tables import messages, records
 Names = dict[str, list[str]]
 
 
-def find_people(connection: Connection, lens: Lens, name: str) -> dict[str, str]:
+def find_people(connection: Connection, alias_map: AliasMap, name: str) -> dict[str, str]:
     name = _storable(name)
-    person, known = lens.person(name), _profile_names(connection, lens)
+    person, known = alias_map.person(name), _profile_names(connection, alias_map)
     if not known.get(person):
-        known = of_people(connection, lens)
-    if person in known or person in lens.groups or _is_mentioned(connection, name):
+        known = of_people(connection, alias_map)
+    if person in known or person in alias_map.groups or _is_mentioned(connection, name):
         return {person: next(iter(known.get(person, ())), person)}
-    for each, ids in lens.groups.items():
+    for each, ids in alias_map.groups.items():
         known[each] = [*known.get(each, ()), *ids]
     return _matches(known, name)
 
 
-def of_people(connection: Connection, lens: Lens) -> Names:
-    known, in_messages = _profile_names(connection, lens), Names()
+def of_people(connection: Connection, alias_map: AliasMap) -> Names:
+    known, in_messages = _profile_names(connection, alias_map), Names()
     _add_names_in_messages(connection, in_messages, messages.c.author, messages.c.name)
-    for id_ in sorted(in_messages, key=lambda each: lens.person(each) != each):
-        known.setdefault(lens.person(id_), []).extend(in_messages[id_])
+    for id_ in sorted(in_messages, key=lambda each: alias_map.person(each) != each):
+        known.setdefault(alias_map.person(id_), []).extend(in_messages[id_])
     return known
 
 
@@ -55,10 +55,10 @@ def _storable(name: str) -> str:
     return name.encode("utf-8", "replace").decode("utf-8")
 
 
-def _profile_names(connection: Connection, lens: Lens) -> Names:
+def _profile_names(connection: Connection, alias_map: AliasMap) -> Names:
     return {
         person.person: [each for each in (person.name, *person.other_names) if each]
-        for person in lens.profiles(all_of(connection, Person))
+        for person in alias_map.profiles(all_of(connection, Person))
     }
 
 

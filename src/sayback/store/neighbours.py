@@ -8,6 +8,7 @@ from sqlalchemy import Column, ColumnElement, CompoundSelect, Connection, bindpa
 
 from sayback.message import Message
 from sayback.store.keys import same
+from sayback.store.queries import stored_row
 from sayback.store.rows import decode, quoted, thread_column
 from sayback.store.tables import messages
 from sayback.text.bare_secrets import FAR, NEAR, cue_of
@@ -26,6 +27,12 @@ def around(
     connection: Connection, message: Message, place: Place, order: Order = STORED
 ) -> dict[int, Message]:
     """By key, oldest first: the message, the turns before and after it, its parent and its thread's root."""
+    rows = _rows_around(connection, message, place, order)
+    found = {(at, key): decode(Message, body) for at, key, body in rows if key != place[1]} | {place: message}
+    return {key: found[at, key] for at, key in sorted(found)}
+
+
+def _rows_around(connection: Connection, message: Message, place: Place, order: Order) -> Sequence[Any]:
     values = {
         "channel": message.channel,
         "id": message.id,
@@ -38,11 +45,7 @@ def around(
         .replace("%", "/%")
         .replace("_", "/_"),
     }
-    rows: Sequence[Any] = connection.execute(
-        _statement(order, with_replies=bool(cue_of(message))), values
-    ).all()
-    found = {(at, key): decode(Message, body) for at, key, body in rows if key != place[1]} | {place: message}
-    return {key: found[at, key] for at, key in sorted(found)}
+    return connection.execute(_statement(order, with_replies=bool(cue_of(message))), values).all()
 
 
 @cache
@@ -63,3 +66,20 @@ def _statement(order: Order, *, with_replies: bool) -> CompoundSelect[Any]:
         names_it = at < bindparam("until"), columns.body.contains(bindparam("names_it"), escape="/")
         parts += [each.where(*names_it).limit(NEAR) for each in later]
     return union(*(select(part.subquery()) for part in parts))
+
+
+def surroundings(connection: Connection, period: Sequence[Message]) -> tuple[list[Message], list[Message]]:
+    """Only each thread's first and last messages, and replies, can have neighbours outside the period."""
+    keys = {message.key for message in period}
+    firsts = {(each.channel, thread_column(each)): each for each in reversed(period)}
+    lasts = {(each.channel, thread_column(each)): each for each in period}
+    replies = [each for each in period if each.reply_to and (each.channel, each.reply_to) not in keys]
+    before, after = dict[Place, Message](), dict[Place, Message]()
+    for message in {each.key: each for each in (*firsts.values(), *lasts.values(), *replies)}.values():
+        if stored := stored_row(connection, *message.key):
+            place = stored[1].at or 0, stored[0]
+            for at, key, body in _rows_around(connection, message, place, STORED):
+                found = before if (at, key) < place else after
+                if (at, key) not in found and (neighbour := decode(Message, body)).key not in keys:
+                    found[at, key] = neighbour
+    return [before[place] for place in sorted(before)], [after[place] for place in sorted(after)]

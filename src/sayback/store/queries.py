@@ -19,9 +19,9 @@ from sqlalchemy import (
 
 from sayback.events import Alias, Deletion, Edit, Erasure, Event, OptOut
 from sayback.message import Message
+from sayback.store.alias_map import AliasMap
 from sayback.store.forgotten import Forgotten
 from sayback.store.keys import same
-from sayback.store.lens import Lens
 from sayback.store.rows import EARLIEST, KINDS, PAGE, TYPES, MessageRow, decode, quoted
 from sayback.store.tables import log, messages, records
 
@@ -110,8 +110,11 @@ def is_stored(connection: Connection, channel: str, id_: str) -> bool:
     return found is not None and found[1].body is not None
 
 
-def messages_in_order(connection: Connection, *which: ColumnElement[bool]) -> Iterator[Message]:
-    with connection.execute(_IN_ORDER.where(*which).execution_options(yield_per=PAGE)) as result:
+def messages_in_order(
+    connection: Connection, *which: ColumnElement[bool], span: slice | None = None
+) -> Iterator[Message]:
+    query = _IN_ORDER.where(*which).slice(span.start, span.stop) if span else _IN_ORDER.where(*which)
+    with connection.execute(query.execution_options(yield_per=PAGE)) as result:
         for body in result.scalars():
             yield decode(Message, body)
 
@@ -135,8 +138,8 @@ def all_of(connection: Connection, type_: type[T]) -> list[T]:
     return [record for _, record in with_seq(connection, type_)]
 
 
-def lens(connection: Connection) -> Lens:
-    return Lens(all_of(connection, Alias), all_of(connection, OptOut))
+def alias_map(connection: Connection) -> AliasMap:
+    return AliasMap(all_of(connection, Alias), all_of(connection, OptOut))
 
 
 def forgotten(connection: Connection) -> Forgotten:

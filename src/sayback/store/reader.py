@@ -1,6 +1,6 @@
 """Reading the store. Everything but `as_stored` comes through the lens of aliases and opt-outs."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
@@ -12,22 +12,22 @@ from sayback.events import (
     Erasure,
     Event,
     Feedback,
-    History,
     Interaction,
     Person,
     Placement,
+    Records,
     Recount,
     Review,
 )
 from sayback.message import Message
-from sayback.progress import SILENT, Progress
 from sayback.store import deletions, listing, names, neighbours, participants, queries, undoing
+from sayback.store.alias_map import AliasMap
 from sayback.store.database import Database
 from sayback.store.keys import among, same
-from sayback.store.lens import Lens
 from sayback.store.listing import Account, Author, Conversation
 from sayback.store.marks import Mark
 from sayback.store.rows import KINDS, PAGE, batches, decode
+from sayback.store.snapshot import Snapshot
 from sayback.store.tables import messages, records
 from sayback.store.undoing import Source
 
@@ -43,10 +43,10 @@ class Counts(NamedTuple):
     channels: int
 
 
-class Reader:
+class StoreReader:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._lens = 0, Lens()
+        self._alias_map = 0, AliasMap()
 
     def describe(self) -> str:
         """The file, or the URL without its password."""
@@ -77,13 +77,13 @@ class Reader:
         """The files hold nothing that was erased or deleted up to this position."""
         return self._mark(Mark.PURGE)
 
-    def lens(self) -> Lens:
+    def alias_map(self) -> AliasMap:
         """Cheap enough to ask before every answer."""
         version = self._mark(Mark.LENS)
-        if version > self._lens[0]:
-            with self._reading() as (_, lens):
-                return lens
-        return self._lens[1]
+        if version > self._alias_map[0]:
+            with self._reading() as (_, alias_map):
+                return alias_map
+        return self._alias_map[1]
 
     def events(self, after: int, *, limit: int, since: int | None = None) -> list[tuple[int, Event]]:
         """The next events, each with its subject's current state. Fewer than `limit` means that is all.
@@ -91,10 +91,15 @@ class Reader:
         A follower that has read up to `since` is spared the changes to what is newer than that, as the
         first event of each will already show them. An edit of a message that is now gone is a deletion.
         """
-        with self._reading() as (connection, lens):
+        with self._reading() as (connection, alias_map):
             found = queries.events(connection, after, limit, since)
             return [
-                (at, _profile(connection, lens, each) if isinstance(each, Person) else lens.show(each))
+                (
+                    at,
+                    _profile(connection, alias_map, each)
+                    if isinstance(each, Person)
+                    else alias_map.show(each),
+                )
                 for at, each in found
             ]
 
@@ -105,38 +110,39 @@ class Reader:
                 decode(Recount, body) for body in connection.scalars(between.filter_by(kind=KINDS[Recount]))
             ]
 
-    def history(self, progress: Progress = SILENT) -> History:
-        """Everything, as it stood at one position of the log."""
-        with self._reading() as (connection, lens):
-            found = []
-            with progress.step("Reading messages", connection.scalar(_MESSAGE_COUNT)) as advance:
-                for message in queries.messages_in_order(connection):
-                    found.append(lens.show(message))
-                    advance(1)
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        with self._reading() as (connection, alias_map):
             placements = queries.all_of(connection, Placement)
-            return History(
+            found = Records(
                 position=queries.position(connection),
-                messages=found,
-                channels=_all(connection, lens, Channel),
-                people=lens.profiles(queries.all_of(connection, Person)),
-                interactions=_all(connection, lens, Interaction),
-                feedback=_all(connection, lens, Feedback),
-                reviews=_all(connection, lens, Review),
+                channels=_all(connection, alias_map, Channel),
+                people=alias_map.profiles(queries.all_of(connection, Person)),
+                interactions=_all(connection, alias_map, Interaction),
+                feedback=_all(connection, alias_map, Feedback),
+                reviews=_all(connection, alias_map, Review),
                 placements=[
                     each for each in placements if queries.is_stored(connection, each.channel, each.message)
                 ],
-                erased_participants=_erased_participants(connection, lens, None),
+                erased_participants=_erased_participants(connection, alias_map, None),
             )
+            yield Snapshot(found, connection.execute(_MESSAGE_COUNT).scalar_one(), connection, alias_map)
+
+    def surroundings(self, period: Sequence[Message]) -> tuple[list[Message], list[Message]]:
+        """For all the messages of some period, oldest first: their neighbours before it, and after it."""
+        with self._reading() as (connection, alias_map):
+            before, after = neighbours.surroundings(connection, period)
+            return list(map(alias_map.show, before)), list(map(alias_map.show, after))
 
     def messages(self) -> Iterator[Message]:
         """Stream the messages, oldest first, with `public` following what their channel has declared."""
-        return map(self.lens().show, self.as_stored())
+        return map(self.alias_map().show, self.as_stored())
 
     def as_stored(self, *, author: str | None = None) -> Iterator[Message]:
         """The same, or only one person's, under the ids that they came with."""
-        with self._reading() as (connection, lens):
+        with self._reading() as (connection, alias_map):
             declared = {each.channel: each.public for each in queries.all_of(connection, Channel)}
-            which = [messages.c.author.in_(lens.ids_of(author))] if author else []
+            which = [messages.c.author.in_(alias_map.ids_of(author))] if author else []
             for message in queries.messages_in_order(connection, *which):
                 public = declared.get(message.channel)
                 if public in (None, message.public) or message.public is False:
@@ -146,15 +152,15 @@ class Reader:
 
     def contents(self, channels: Collection[str]) -> Iterator[Channel | Message]:
         """The records of some channels, and their messages, oldest first."""
-        with self._reading() as (connection, lens):
+        with self._reading() as (connection, alias_map):
             for page in batches(channels):
                 described = (
                     select(records.c.body).filter_by(kind=KINDS[Channel]).where(among(records.c.key, page))
                 )
                 for body in connection.scalars(described.where(records.c.body.is_not(None))).all():
-                    yield lens.show(decode(Channel, body))
+                    yield alias_map.show(decode(Channel, body))
                 yield from map(
-                    lens.show, queries.messages_in_order(connection, among(messages.c.channel, page))
+                    alias_map.show, queries.messages_in_order(connection, among(messages.c.channel, page))
                 )
 
     def guests(self, people: Collection[str]) -> set[str]:
@@ -171,7 +177,7 @@ class Reader:
     def message(self, channel: str, id: str) -> Message | None:
         with self._database.connect() as connection:
             found = queries.stored_row(connection, channel, id)
-        return self.lens().show(decode(Message, found[1].body)) if found and found[1].body else None
+        return self.alias_map().show(decode(Message, found[1].body)) if found and found[1].body else None
 
     def message_keys(self, *, prefix: str) -> Iterator[tuple[str, str]]:
         """The channel and id of every message, even a deleted or erased one, whose channel starts so."""
@@ -205,37 +211,48 @@ class Reader:
         """The latest messages before a stored one, oldest first, in its thread or else outside threads."""
         with self._database.connect() as connection:
             found = queries.before(connection, message, limit)
-        return list(map(self.lens().show, found))
+        return list(map(self.alias_map().show, found))
 
     def around(self, message: Message) -> dict[int, Message]:
         """A message and its neighbours, oldest first, each by the position at which it entered the log."""
         with self._database.connect() as connection:
             stored = queries.stored_row(connection, *message.key)
             found = neighbours.around(connection, message, (stored[1].at or 0, stored[0])) if stored else {}
-        lens = self.lens()
-        return {seq: each if each is message else lens.show(each) for seq, each in found.items()}
+        alias_map = self.alias_map()
+        return {seq: each if each is message else alias_map.show(each) for seq, each in found.items()}
 
-    def latest(self, channel: str, *, limit: int) -> list[Message]:
-        with self._reading() as (connection, lens):
-            return listing.latest(connection, lens, channel, limit)
+    def latest(self, channel: str, limit: int = 20) -> list[Message]:
+        """A channel's newest messages, oldest first."""
+        with self._reading() as (connection, alias_map):
+            return listing.latest(connection, alias_map, channel, limit)
 
     def conversations(
-        self, user: str | None = None, *, among: Collection[str] | None = None, search: str = "", limit: int
+        self,
+        user: str | None = None,
+        *,
+        among: Collection[str] | None = None,
+        search: str = "",
+        limit: int = 50,
     ) -> list[Conversation]:
-        with self._reading() as (connection, lens):
-            return listing.conversations(connection, lens, user, among=among, search=search, limit=limit)
+        """The most recently active first: any, or those that `user` takes part in.
+
+        `among` gives the ids to keep to, and `search` something that the name or id must contain.
+        """
+        with self._reading() as (connection, alias_map):
+            return listing.conversations(connection, alias_map, user, among=among, search=search, limit=limit)
 
     def only_channel(self, user: str) -> str | None:
-        with self._reading() as (connection, lens):
-            return listing.only_channel(connection, lens, user)
+        with self._reading() as (connection, alias_map):
+            return listing.only_channel(connection, alias_map, user)
 
-    def authors(self, *, limit: int) -> list[Author]:
-        with self._reading() as (connection, lens):
-            return listing.authors(connection, lens, limit)
+    def authors(self, *, limit: int = 200) -> list[Author]:
+        """Those who wrote most, first."""
+        with self._reading() as (connection, alias_map):
+            return listing.authors(connection, alias_map, limit)
 
     def accounts(self) -> list[Account]:
-        with self._reading() as (connection, lens):
-            return listing.accounts(connection, lens)
+        with self._reading() as (connection, alias_map):
+            return listing.accounts(connection, alias_map)
 
     def sources(self) -> list[Source]:
         with self._database.read() as connection:
@@ -243,8 +260,8 @@ class Reader:
 
     def find_people(self, name: str) -> dict[str, str]:
         """The display name of the person with this id, or else of everyone who goes by this name."""
-        with self._reading() as (connection, lens):
-            return names.find_people(connection, lens, name)
+        with self._reading() as (connection, alias_map):
+            return names.find_people(connection, alias_map, name)
 
     def find_channels(self, name: str) -> dict[str, str]:
         """The display name of the channel with this id, or else of every channel with this name."""
@@ -264,49 +281,49 @@ class Reader:
         return self._records(Erasure)
 
     def erased_participants(self, channels: Collection[str] | None = None) -> dict[str, set[str]]:
-        with self._reading() as (connection, lens):
-            return _erased_participants(connection, lens, channels)
+        with self._reading() as (connection, alias_map):
+            return _erased_participants(connection, alias_map, channels)
 
     def counts(self) -> Counts:
-        with self._reading() as (connection, lens):
+        with self._reading() as (connection, alias_map):
             return Counts(
                 messages=connection.execute(_MESSAGE_COUNT).scalar_one(),
-                people=len(lens.people(names.known_ids(connection, Person))),
+                people=len(alias_map.people(names.known_ids(connection, Person))),
                 channels=len(names.known_ids(connection, Channel)),
             )
 
     def _records(self, type_: type[T]) -> list[T]:
-        with self._reading() as (connection, lens):
-            return _all(connection, lens, type_)
+        with self._reading() as (connection, alias_map):
+            return _all(connection, alias_map, type_)
 
     def _mark(self, *marks: Mark) -> int:
         listed = ", ".join(f"'{mark}'" for mark in marks)
         return self._database.scalar(f"SELECT max(value) FROM marks WHERE name IN ({listed})") or 0
 
     @contextmanager
-    def _reading(self) -> Iterator[tuple[Connection, Lens]]:
+    def _reading(self) -> Iterator[tuple[Connection, AliasMap]]:
         with self._database.read() as connection:
-            version, cached = Mark.LENS.read(connection), self._lens
+            version, cached = Mark.LENS.read(connection), self._alias_map
             if version != cached[0]:
-                self._lens = cached = version, queries.lens(connection)
+                self._alias_map = cached = version, queries.alias_map(connection)
             yield connection, cached[1]
 
 
-def _all(connection: Connection, lens: Lens, type_: type[T]) -> list[T]:
-    return list(map(lens.show, queries.all_of(connection, type_)))
+def _all(connection: Connection, alias_map: AliasMap, type_: type[T]) -> list[T]:
+    return list(map(alias_map.show, queries.all_of(connection, type_)))
 
 
-def _profile(connection: Connection, lens: Lens, person: Person) -> Person:
-    if len(ids := lens.ids_of(person.person)) == 1:
+def _profile(connection: Connection, alias_map: AliasMap, person: Person) -> Person:
+    if len(ids := alias_map.ids_of(person.person)) == 1:
         return person
     theirs = select(records.c.body).filter_by(kind=KINDS[Person]).where(among(records.c.key, ids))
-    return lens.profiles(decode(Person, body) for body in connection.scalars(theirs) if body)[0]
+    return alias_map.profiles(decode(Person, body) for body in connection.scalars(theirs) if body)[0]
 
 
 def _erased_participants(
-    connection: Connection, lens: Lens, channels: Collection[str] | None
+    connection: Connection, alias_map: AliasMap, channels: Collection[str] | None
 ) -> dict[str, set[str]]:
     return {
-        channel: set(lens.people(ids))
+        channel: set(alias_map.people(ids))
         for channel, ids in participants.by_channel(connection, channels).items()
     }

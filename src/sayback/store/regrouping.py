@@ -9,8 +9,8 @@ from sayback.errors import SaybackError
 from sayback.events import Alias, Channel, Erasure, Feedback, OptOut, Person, Recount
 from sayback.message import Message
 from sayback.store import erasing, participants, queries
+from sayback.store.alias_map import AliasMap, contributors_to, people_in
 from sayback.store.keys import among
-from sayback.store.lens import Lens, contributors_to, people_in
 from sayback.store.live import SET_RECORD, Writer
 from sayback.store.marks import Mark
 from sayback.store.queries import mentions
@@ -21,9 +21,9 @@ from sayback.store.tables import messages, records
 @contextmanager
 def regrouping(connection: Connection) -> Iterator[None]:
     """Wrap any write that may change aliases or opt-outs."""
-    before, start = queries.lens(connection), queries.position(connection)
+    before, start = queries.alias_map(connection), queries.position(connection)
     yield
-    after = queries.lens(connection)
+    after = queries.alias_map(connection)
     if (before.groups, before.unlearned) == (after.groups, after.unlearned):
         return
     _restate(connection, before, after, start)
@@ -35,7 +35,7 @@ def regrouping(connection: Connection) -> Iterator[None]:
 
 def split(connection: Connection, id_: str) -> None:
     """Part an id from the others of its person, who stay together."""
-    rest = [each for each in queries.lens(connection).ids_of(id_) if each != id_]
+    rest = [each for each in queries.alias_map(connection).ids_of(id_) if each != id_]
     if not rest:
         raise SaybackError(f"{id_!r} is not joined to any other id. `sayback aliases` lists those that are.")
     if id_ in queries.forgotten(connection).people:
@@ -44,24 +44,24 @@ def split(connection: Connection, id_: str) -> None:
         if id_ in (alias.alias, alias.person):
             # The key stays, so that importing the same export again does not repeat the mistake.
             connection.execute(SET_RECORD, {"target": seq, "body": None})
-    writer, lens = Writer(connection), queries.lens(connection)
-    for each in lens.people(rest):
-        if each != lens.person(rest[0]):
+    writer, alias_map = Writer(connection), queries.alias_map(connection)
+    for each in alias_map.people(rest):
+        if each != alias_map.person(rest[0]):
             writer.activity(record_row(Alias(each, rest[0])))
 
 
 def set_learning(connection: Connection, person: str, learn: bool) -> None:
     if learn:
-        keys = [record_row(OptOut(id_)).key for id_ in queries.lens(connection).ids_of(person)]
+        keys = [record_row(OptOut(id_)).key for id_ in queries.alias_map(connection).ids_of(person)]
         theirs = (records.c.kind == KINDS[OptOut]) & among(records.c.key, keys)
         connection.execute(update(records).where(theirs).values(body=None))
     else:
         Writer(connection).activity(record_row(OptOut(person)))
 
 
-def _restate(connection: Connection, before: Lens, after: Lens, start: int) -> None:
+def _restate(connection: Connection, before: AliasMap, after: AliasMap, start: int) -> None:
     """Log again each row up to `start` that now reads differently. Followers have yet to see later ones."""
-    grouped = {id_ for lens in (before, after) for ids in lens.groups.values() for id_ in ids}
+    grouped = {id_ for alias_map in (before, after) for ids in alias_map.groups.values() for id_ in ids}
     stale = {before.person(id_) for id_ in grouped if before.person(id_) != after.person(id_)}
     ids = {id_ for person in stale for id_ in before.ids_of(person)}
     entries, channels = _naming(connection, ids, start, people_in)

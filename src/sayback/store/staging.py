@@ -24,13 +24,13 @@ from sqlalchemy import (
 
 from sayback.events import Alias, Channel
 from sayback.message import Message
-from sayback.store import answers
+from sayback.store import shielding as answers
 from sayback.store.database import analyse, insert_many
 from sayback.store.echoes import without_subject
 from sayback.store.forgotten import Forgotten
 from sayback.store.keys import AnyText, Indexed, same
 from sayback.store.merge import merge_messages, outcome
-from sayback.store.queries import all_of, lens, pages, row_columns
+from sayback.store.queries import alias_map, all_of, pages, row_columns
 from sayback.store.quotations import Originals, Placed, Shared, place
 from sayback.store.rows import (
     EARLIEST,
@@ -110,7 +110,7 @@ def screen(connection: Connection, forgotten: Forgotten) -> int:
     """Take out whatever has been forgotten, and quotations of it, and count the messages refused."""
     described = connection.scalars(select(staged_records.c.body).filter_by(kind=KINDS[Channel])).all()
     channels = [*all_of(connection, Channel), *(decode(Channel, body) for body in described)]
-    refused, originals, requests = 0, Originals(Shared(Witnesses(channels, lens(connection)))), []
+    refused, originals, requests = 0, Originals(Shared(Witnesses(channels, alias_map(connection)))), []
     every_message = select(*row_columns(staged_messages))
     for page in pages(connection, every_message, staged_messages.c.arrival):
         rows = {row[-1]: MessageRow._make(row[:-1]) for row in page}

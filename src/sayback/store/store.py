@@ -18,13 +18,13 @@ from sayback.store.live import Writer
 from sayback.store.marks import Mark
 from sayback.store.merge import Changes
 from sayback.store.postgres import Postgres
-from sayback.store.reader import Reader
+from sayback.store.reader import StoreReader
 from sayback.store.rows import as_rows, batches
 from sayback.store.sqlite import Sqlite
 from sayback.store.undoing import Source
 
 
-class Store(Reader):
+class Store(StoreReader):
     """Messages and their log in one database, which many threads and processes may share."""
 
     def __init__(

@@ -10,7 +10,8 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, delete, exists, fu
 from sayback.errors import SaybackError
 from sayback.events import Channel, Person, Recount, Withdrawal
 from sayback.message import Message
-from sayback.store import answers, erasing, queries, supplies
+from sayback.store import erasing, queries, supplies
+from sayback.store import shielding as answers
 from sayback.store.keys import among, same
 from sayback.store.live import PROFILES, SET_MESSAGE, SET_RECORD, Writer
 from sayback.store.marks import Mark

@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from sayback.events import Channel
 from sayback.message import Message
-from sayback.store.lens import Lens
+from sayback.store.alias_map import AliasMap
 from sayback.store.spellings import Spellings
 
 _LATELY = timedelta(days=7)
@@ -25,8 +25,8 @@ class Tie(IntEnum):
 
 
 class Witnesses:
-    def __init__(self, channels: Iterable[Channel] = (), lens: Lens | None = None) -> None:
-        self._person = (lens or Lens()).person
+    def __init__(self, channels: Iterable[Channel] = (), alias_map: AliasMap | None = None) -> None:
+        self._person = (alias_map or AliasMap()).person
         self._present: dict[str, set[str]] = defaultdict(set)
         self._declared_public: dict[str, bool] = {}
         for each in channels:

@@ -2,6 +2,8 @@
 
 import regex
 
+from sayback.text.memo import memoised
+
 # Stand-ins for what must not be learned. No keyboard text tokenises to one by accident.
 NAME = "{name}"
 SECRET = "{secret}"
@@ -35,3 +37,9 @@ def tokens(text: str) -> list[str]:
 def words(text: str) -> list[str]:
     """The tokens that say something: all but punctuation."""
     return [token for token in tokens(text) if len(token) > 1 or not _PUNCTUATION.match(token)]
+
+
+@memoised(4_096)
+def phrase_of(text: str) -> str:
+    """A text's bare words, which all its spellings and punctuations share."""
+    return " ".join(word for word in words(text) if word != NAME)

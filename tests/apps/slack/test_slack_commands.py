@@ -161,7 +161,7 @@ def test_backfill_takes_a_date_and_only_the_bots_channels(run, closed):
 
 def test_training_waits_for_its_hour_and_for_something_new(sayback, monkeypatch):
     started = []
-    monkeypatch.setattr(sayback, "start_job", lambda kind: started.append(kind) or True)
+    monkeypatch.setattr(sayback.admin, "start_job", lambda kind: started.append(kind) or True)
     state = State(sayback.home, team="T1")
     state.note("trained_at", time.time() - 2 * 3_600)
     Retrainer(sayback, state, hours=1).tick()

@@ -49,7 +49,7 @@ def test_the_acknowledgement_does_not_wait_for_the_work(closed, socket):
         office.command(ANA, "help")
     assert office.texts() == [] and office.slack.responses == []
     stuck.set()
-    office.settle()
+    office.flush()
     assert office.texts() == ["hello"] and len(office.slack.responses) == 20
 
 
@@ -74,10 +74,10 @@ def test_only_fresh_requests_with_the_right_signature_count(office):
     assert status(body, {"Content-Type": "application/json"}) == 401
     assert status(b"{not json", signed(body)) == status(b"\xff", {}) == 400
     assert status(b" " * (2**20 + 1), {}) == 413
-    office.settle()
+    office.flush()
     assert office.texts() == []
     assert status(body, signed(body)) == 200
-    office.settle()
+    office.flush()
     assert office.texts() == ["hello"]
 
 

@@ -121,7 +121,7 @@ def test_of_a_burst_of_keys_only_the_first_and_the_newest_are_drawn(office):
         office.type(BEN, draft)
     until(lambda: sum(not work.done() for work in office._work) == 2)
     slow.set()
-    office.settle()
+    office.flush()
     assert drawn_since(office, 1) == ["s", "see y"]
 
 
@@ -132,9 +132,9 @@ def test_nothing_is_drawn_until_the_typing_pauses_nor_if_the_buttons_would_stay(
     office.waits = False
     for end in range(1, 9):
         office.type(BEN, "so zorblatt"[:end])
-    office.settle()
+    office.flush()
     office.type(BEN, "so zorbla")
-    office.settle()
+    office.flush()
     assert drawn_since(office, 1) == ["so zorbl"] and "zorblatt" in dict(buttons(office.modal))
 
 

@@ -42,24 +42,17 @@ def suggest(
     """Suggest three replies to a message."""
     from sayback.apps.cli.terminal import print_json, say
 
-    try:
-        with open_home(home) as library:
-            sender = to and user_id(library, to)
-            user, channel = who_and_where(library, user, channel)
-            answer = library.suggest(
-                [sayback.Turn(text=text, author=sender, subject=subject) for text in texts],
-                user=user,
-                channel=channel,
-                to=[sender] if sender else [],
-                location=location_of(location),
-                always=always,
-            )
-    except sayback.MissingHome as error:
-        # Every home meets a grave message with silence, so that one answer does not depend on finding it.
-        answer = _from_an_empty_home([sayback.Turn(text=text, subject=subject) for text in texts])
-        if answer.silence != "sensitive":
-            raise
-        typer.echo(error, err=True)
+    with open_home(home) as library:
+        sender = to and user_id(library, to)
+        user, channel = who_and_where(library, user, channel)
+        answer = library.suggest(
+            [sayback.Turn(text=text, author=sender, subject=subject) for text in texts],
+            user=user,
+            channel=channel,
+            to=[sender] if sender else [],
+            location=location_of(location),
+            always=always,
+        )
     if as_json:
         print_json(answer)
         return
@@ -69,13 +62,6 @@ def suggest(
         say(f"React with: {' '.join(answer.reactions)}")
     if answer.silence and not answer.suggestions:
         typer.echo(f"No suggestions: {_SILENCES[answer.silence]}", err=True)
-
-
-def _from_an_empty_home(turns: "list[sayback.Turn]") -> "sayback.Suggestions":
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory(prefix="sayback-") as folder, sayback.Sayback(folder, database="") as library:
-        return library.suggest(turns)
 
 
 @app.command()
@@ -96,7 +82,7 @@ def generate(
     with open_home(home) as library:
         for name, place in product(user or [""], location or [""]):
             person = user_id(library, name) if name else None
-            found = library.generate(
+            found = library.review.generate(
                 text, user=person, location=location_of(place), beam=beam, max_tokens=max_tokens, count=count
             )
             rows += [
@@ -120,9 +106,10 @@ def people(
     from sayback.apps.cli.terminal import print_json, print_table
 
     with open_home(home) as library:
-        found = library.people(user_id(library, user, must_exist=True), count=count)
+        found = library.review.people(user_id(library, user, must_exist=True), count=count)
         rows = [
-            {"user": id_, "name": library.name_of(id_), "nearness": round(score, 3)} for id_, score in found
+            {"user": id_, "name": library.review.name_of(id_), "nearness": round(score, 3)}
+            for id_, score in found
         ]
     if as_json:
         print_json(rows)

@@ -43,19 +43,19 @@ def open_home(home: Path | None) -> "sayback.Sayback":
 
 
 def user_id(library: "sayback.Sayback", name: str, *, must_exist: bool = False) -> str:
-    return library.find_user(name) or _unknown("nobody", name, must_exist)
+    return library.store.find_user(name) or _unknown("nobody", name, must_exist)
 
 
 def channel_id(library: "sayback.Sayback", name: str, *, must_exist: bool = False) -> str:
-    return library.find_channel(name) or _unknown("no channel", name, must_exist)
+    return library.store.find_channel(name) or _unknown("no channel", name, must_exist)
 
 
 def who_and_where(
     library: "sayback.Sayback", user: str | None, channel: str | None
 ) -> tuple[str | None, str | None]:
     """Ids for these names. In a personal home they default to its owner and their only conversation."""
-    person = user_id(library, user) if user else library.default_user
-    return person, channel_id(library, channel) if channel else library.default_channel(person)
+    person = user_id(library, user) if user else library.store.default_user
+    return person, channel_id(library, channel) if channel else library.store.default_channel(person)
 
 
 def _unknown(what: str, name: str, must_exist: bool) -> str:

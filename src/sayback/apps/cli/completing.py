@@ -65,12 +65,12 @@ def words(
     with open_home(home) as library:
         person = user_id(library, user, must_exist=True) if user else None
         if remove:
-            library.remove_words(*remove, user=person)
+            library.review.remove_words(*remove, user=person)
             say(f"Removed for {user or 'everyone'}: {', '.join(remove)}")
             return
-        if (person := person or library.default_user) is None:
+        if (person := person or library.store.default_user) is None:
             raise sayback.SaybackError("Say whose words to list with --user, or name a word with --remove.")
-        learned = library.words(person)
+        learned = library.review.words(person)
     shown = learned[: count or None]
     if as_json:
         print_json(shown)
@@ -96,7 +96,7 @@ def completion(
         test_share=test_share, split=split, training=sayback.TrainOptions(seed=seed)
     )
     with open_home(home) as library:
-        report = library.evaluate_completion(options)
+        report = library.evaluation.evaluate_completion(options)
     if as_json:
         print_json(without_examples(report))
     else:
@@ -119,7 +119,7 @@ def contacts(
 
     with open_home(home) as library:
         person = user_id(library, user, must_exist=True) if user else None
-        tables = library.evaluate_contacts(user=person, exclude=exclude, fewest=fewest, seed=seed)
+        tables = library.evaluation.evaluate_contacts(user=person, exclude=exclude, fewest=fewest, seed=seed)
     if as_json:
         print_json(tables)
         return

@@ -30,7 +30,7 @@ def export(
     from sayback.files import creating
 
     with open_home(home) as library:
-        lines = library.export(None if user is None else user_id(library, user, must_exist=True))
+        lines = library.store.export(None if user is None else user_id(library, user, must_exist=True))
         if output is None:
             for line in lines:
                 print(line)
@@ -71,7 +71,7 @@ def forget(
 def migrate(home: HomeOption = None) -> None:
     """Create or upgrade the store's tables. Any other command does that too."""
     with open_home(home) as library:
-        print(f"The store {library.create().store_location} is up to date.")
+        print(f"The store {library.create().store.describe()} is up to date.")
 
 
 @sources.callback()
@@ -83,7 +83,7 @@ def list_sources(context: typer.Context, home: HomeOption = None) -> None:
     if context.invoked_subcommand:
         return
     with open_home(home) as library:
-        found = library.sources()
+        found = library.store.sources()
     if not found:
         print("Nothing has been imported. Try `sayback import`.")
         return
@@ -103,7 +103,7 @@ def undo(
     from sayback.apps.cli.terminal import say
 
     with open_home(home) as library:
-        source = library.undo_import(number, rebuild=rebuild)
+        source = library.admin.undo_import(number, rebuild=rebuild)
     say(f"Undid the import of {source.name}, and removed {_messages(source.only)}.")
     if kept := source.messages - source.only:
         print(f"Kept {_messages(kept)} that another import or a live write also supplied.")
@@ -120,7 +120,7 @@ def list_aliases(context: typer.Context, home: HomeOption = None) -> None:
     if context.invoked_subcommand:
         return
     with open_home(home) as library:
-        found = library.aliases()
+        found = library.store.aliases()
     for person, others in sorted(found.items()):
         say(f"{person} = {', '.join(others)}")
     if not found:
@@ -138,9 +138,9 @@ def join(
 
     with open_home(home) as library:
         first, *rest = (user_id(library, name) for name in (person, *others))
-        library.join_aliases(first, *rest)
-        first = library.find_user(first) or first
-        ids = library.aliases().get(first)
+        library.store.join_aliases(first, *rest)
+        first = library.store.find_user(first) or first
+        ids = library.store.aliases().get(first)
     say(f"{first} = {', '.join(ids)}" if ids else "That is one id, so nothing has changed.")
 
 
@@ -152,7 +152,7 @@ def split(
     from sayback.apps.cli.terminal import say
 
     with open_home(home) as library:
-        library.split_alias(id)
+        library.store.split_alias(id)
     say(f"{id} is a separate person again.")
 
 
@@ -161,7 +161,7 @@ def _messages(count: int) -> str:
 
 
 def _channel_holding(library: "sayback.Sayback", message: str) -> str:
-    found = library.channels_holding(message)
+    found = library.store.channels_holding(message)
     if not found:
         raise sayback.SaybackError(
             f"There is no message with the id {message!r}. `sayback export` shows the ids."

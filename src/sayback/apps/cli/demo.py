@@ -48,7 +48,7 @@ def demo(
 def furnish(library: "sayback.Sayback") -> None:
     library.configure(lite=True)  # The language model is a large download.
     library.import_(SAMPLE / "community.jsonl", SAMPLE / "april.jsonl")
-    direct = [each.channel for each in library.conversations() if each.channel.startswith("dm-")]
+    direct = [each.channel for each in library.store.conversations() if each.channel.startswith("dm-")]
     library.add(sayback.Channel(channel=channel, direct=True) for channel in direct)
     (library.home / "tour.json").write_bytes((SAMPLE / "tour.json").read_bytes())
 
@@ -71,7 +71,7 @@ def _serve(library: "sayback.Sayback", port: int, *, browser: bool) -> None:
         if browser:
             _open_page(sign_in_link(url, token, SHORT_LIFE))
         # The page answers from the sample's counts meanwhile, and takes up the models when they are ready.
-        library.start_job("train")
+        library.admin.start_job("train")
 
     server.serve(library, replace(options, admin_tokens=(*options.admin_tokens, token)), on_ready=on_ready)
 

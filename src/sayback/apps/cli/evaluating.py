@@ -71,8 +71,10 @@ def evaluate(
     )
     # The file is begun first, so that a bad path fails before the evaluation.
     with open_home(home) as library, replacing(predictions) if predictions else nullcontext() as staged:
-        found = library.evaluate_all(options, completion=completion, routing=routing, report=report)
-        written = report or library.report()
+        found = library.evaluation.evaluate_all(
+            options, completion=completion, routing=routing, report=report
+        )
+        written = report or library.evaluation.report()
         if staged:
             staged.write_bytes(b"".join(to_json(each) + b"\n" for each in found.replies.predictions))
     (_print_json if as_json else _print)(found, written)
@@ -92,7 +94,7 @@ def soc2seq(
     from sayback.apps.cli.terminal import print_json, print_table
 
     with open_home(home) as library:
-        report = library.evaluate_soc2seq(
+        report = library.evaluation.evaluate_soc2seq(
             variants=variant or (), preset=preset, steps=steps, test_share=test_share, seed=seed
         )
     if as_json:

@@ -32,7 +32,7 @@ def list_replies(
     with open_home(home) as library:
         found = [
             replace(summary, members=summary.members[:top])
-            for summary in library.replies()
+            for summary in library.review.replies()
             if search.lower() in " ".join([summary.intent, *(each.text for each in summary.members)]).lower()
         ]
     if as_json:
@@ -117,7 +117,7 @@ def taps(as_json: JsonOption = False, home: HomeOption = None) -> None:
     from sayback.apps.cli.terminal import print_json, print_table
 
     with open_home(home) as library:
-        rates = library.tap_rates()
+        rates = library.review.tap_rates()
     if as_json:
         print_json(rates)
         return

@@ -35,7 +35,7 @@ def route(
     with open_home(home) as library:
         answer = library.route(
             text,
-            user=user_id(library, user) if user else library.default_user,
+            user=user_id(library, user) if user else library.store.default_user,
             channel=channel and channel_id(library, channel),
             among=[channel_id(library, name, must_exist=True) for name in among] if among else None,
             method=method,
@@ -66,7 +66,7 @@ def channels(
 
     with open_home(home) as library:
         person = user_id(library, user, must_exist=True) if user else None
-        found, overlaps = library.channels(person), library.overlaps(person, count=pairs)
+        found, overlaps = library.review.channels(person), library.review.overlaps(person, count=pairs)
     if as_json:
         print_json({"channels": found, "overlaps": overlaps})
         return
@@ -93,7 +93,7 @@ def evaluate_routing(
 
     training = sayback.TrainOptions(word_vectors=str(word_vectors) if word_vectors else None)
     with open_home(home) as library:
-        report = library.evaluate_routing(
+        report = library.evaluation.evaluate_routing(
             sayback.EvalOptions(test_share=test_share, split=split, training=training)
         )
     if as_json:

@@ -77,7 +77,7 @@ def status(as_json: JsonOption = False, home: HomeOption = None) -> None:
     from sayback.apps.cli.terminal import print_json, say
 
     with open_home(home) as library:
-        found = library.status()
+        found = library.admin.status()
     if as_json:
         print_json(found)
     else:
@@ -90,21 +90,21 @@ def status(as_json: JsonOption = False, home: HomeOption = None) -> None:
 def upkeep(home: HomeOption = None) -> None:
     """Apply the retention period, and train if due. Erasures, deletions and a long backlog make it due."""
     with open_home(home) as library:
-        print("Everything that was due is done." if library.upkeep() else "Nothing is due.")
+        print("Everything that was due is done." if library.admin.upkeep() else "Nothing is due.")
 
 
 @app.command()
 def rollback(home: HomeOption = None) -> None:
     """Go back to the previous models. Running servers follow by themselves."""
     with open_home(home) as library:
-        print(f"Went back to the models {library.rollback()}. They stay until the next training.")
+        print(f"Went back to the models {library.admin.rollback()}. They stay until the next training.")
 
 
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(help="A new zip file.")], home: HomeOption = None) -> None:
     """Write the messages, settings and models to one file. Servers may keep running."""
     with open_home(home) as library:
-        library.backup(file)
+        library.admin.backup(file)
     print(f"Wrote {file}. It holds every message unencrypted, so keep it private.")
 
 
@@ -114,8 +114,8 @@ def restore(
 ) -> None:
     """Fill an empty home or database from a backup."""
     with open_home(home) as library:
-        library.restore(file)
-        found = library.status()
+        library.admin.restore(file)
+        found = library.admin.status()
     print(f"Restored {found.messages:,} messages{' and the models' if found.models else ''}.")
     if not found.models:
         print("Run `sayback train` to build the models.")

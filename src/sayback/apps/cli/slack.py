@@ -43,14 +43,14 @@ def run(
     if context.invoked_subcommand:
         return
     _need_bolt()
-    from sayback.apps.slack.config import Access, Config, OAuthClient, secret
+    from sayback.apps.slack.config import Config, OAuthClient, SlackAccess, secret
 
     if post_as_user and not url:
         raise SaybackError(
             "--post-as-user needs the public address that is in the manifest. Give it with --url."
         )
     config = Config(
-        access=Access.from_environment(),
+        access=SlackAccess.from_environment(),
         app_token=None if http else secret("SLACK_APP_TOKEN"),
         signing_secret=secret("SLACK_SIGNING_SECRET") if http else None,
         oauth=OAuthClient.from_environment(url) if url and post_as_user else None,
@@ -106,9 +106,9 @@ def backfill(
     _need_bolt()
     from sayback.apps.cli.terminal import TerminalProgress
     from sayback.apps.slack.backfill import backfill
-    from sayback.apps.slack.config import Access
+    from sayback.apps.slack.config import SlackAccess
 
-    access = Access.from_environment()
+    access = SlackAccess.from_environment()
     start = max(since.replace(tzinfo=UTC).timestamp(), 0) if since else 0
     with open_home(home) as library:
         changes = backfill(

@@ -7,15 +7,15 @@ from sayback.apps.server.access import AdminRoute
 from sayback.apps.server.bodies import (
     Done,
     ExportRequest,
+    ForgetAnswer,
     ForgetRequest,
-    Forgotten,
     Interactions,
     Messages,
-    People,
+    PeopleBody,
 )
 
 
-class JsonLines(Response):
+class JsonLinesResponse(Response):
     media_type = "application/x-ndjson"
 
 
@@ -34,9 +34,9 @@ def router(sayback: Sayback) -> APIRouter:
         return Done()
 
     @routes.post("/v1/people")
-    def describe_people(body: People) -> Done:
+    def describe_people(body: PeopleBody) -> Done:
         """Say what people are called, where they are, and who is a guest."""
-        guests = sayback.guests({each.person for each in body.people})
+        guests = sayback.store.guests({each.person for each in body.people})
         guests |= {each.person for each in body.people if each.guest}
         sayback.add(each.applied(was_guest=each.person in guests) for each in body.people)
         return Done()
@@ -55,22 +55,22 @@ def router(sayback: Sayback) -> APIRouter:
     @routes.get("/v1/feedback")
     def tap_rates() -> TapRates:
         """Tap rates, overall and by position and intent."""
-        return sayback.tap_rates()
+        return sayback.review.tap_rates()
 
     @routes.post("/v1/forget")
-    def forget(body: ForgetRequest) -> Forgotten:
+    def forget(body: ForgetRequest) -> ForgetAnswer:
         """Erase for good. No replica offers the text from now on, and the next rebuild clears the files."""
-        return Forgotten(erased=sayback.forget(**body.model_dump(), rebuild=False))
+        return ForgetAnswer(erased=sayback.forget(**body.model_dump(), rebuild=False))
 
-    @routes.post("/v1/export", response_class=JsonLines)
+    @routes.post("/v1/export", response_class=JsonLinesResponse)
     def export(body: ExportRequest) -> Response:
         """One person's messages as JSON Lines. It is a POST so that their id stays out of proxies' logs."""
         # Not streamed: a slow client would keep a read open, and with it erased text in the files.
-        return JsonLines("".join(f"{line}\n" for line in sayback.export(body.user)))
+        return JsonLinesResponse("".join(f"{line}\n" for line in sayback.store.export(body.user)))
 
     @routes.get("/v1/status")
     def status() -> Status:
         """What `sayback status` shows."""
-        return sayback.status()
+        return sayback.admin.status()
 
     return routes

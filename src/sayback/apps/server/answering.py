@@ -20,9 +20,9 @@ class Answering:
 
     def __init__(self, sayback: Sayback) -> None:
         self._threads = ThreadPoolExecutor(2, thread_name_prefix="answering")
-        self.completion = Loading("completion", partial(sayback.warm_up, routing=False))
+        self.completion = Loading("completion", partial(sayback.admin.warm_up, routing=False))
         # It takes much memory, and many servers are never asked for it.
-        self.routing = Loading("routing", partial(sayback.warm_up, completion=False))
+        self.routing = Loading("routing", partial(sayback.admin.warm_up, completion=False))
 
     async def run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)

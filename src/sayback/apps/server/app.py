@@ -47,8 +47,8 @@ def create_app(sayback: Sayback, options: ServerOptions | None = None) -> FastAP
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with sayback.keeping_up(retrain=options.retrain):
-            await asyncio.to_thread(sayback.refresh)
+        with sayback.admin.keeping_up(retrain=options.retrain):
+            await asyncio.to_thread(sayback.admin.refresh)
             answering.completion.start()
             yield
 

@@ -79,7 +79,7 @@ class PersonUpdate(Person):
         return Person(**fields)
 
 
-class People(BaseModel):
+class PeopleBody(BaseModel):
     people: Items[Annotated[PersonUpdate, NullMeansAbsent]]
 
 
@@ -102,7 +102,7 @@ class ForgetRequest(BaseModel):
         return self
 
 
-class Forgotten(BaseModel):
+class ForgetAnswer(BaseModel):
     erased: int = Field(description="How many messages went.")
 
 

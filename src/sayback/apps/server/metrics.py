@@ -52,7 +52,7 @@ class _Gauges(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
-            vitals = self._sayback.vitals()
+            vitals = self._sayback.admin.vitals()
         except SaybackError:
             vitals = None
         yield _gauge("store_up", "Whether the store can be read.", vitals is not None)

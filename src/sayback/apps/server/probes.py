@@ -23,7 +23,7 @@ def router(sayback: Sayback, metrics: Metrics) -> APIRouter:
     async def ready() -> Done:
         """Succeeds when the models are loaded and the store can be read."""
         try:
-            await asyncio.to_thread(sayback.refresh)
+            await asyncio.to_thread(sayback.admin.refresh)
         except SaybackError:  # Its message names files and hosts.
             raise HTTPException(503, "The store cannot be read. The server's log has the cause.") from None
         return Done()

@@ -83,10 +83,12 @@ def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
 
 
 def _loaded_app(sayback: Sayback, options: ServerOptions) -> FastAPI:
-    with sayback.keeping_up(retrain=False):  # So that models of an earlier release do not hold up the start.
-        if not sayback.is_quick_to_warm:  # Better not to be ready, than to be ready and then stall.
+    with sayback.admin.keeping_up(
+        retrain=False
+    ):  # So that models of an earlier release do not hold up the start.
+        if not sayback.admin.is_quick_to_warm:  # Better not to be ready, than to be ready and then stall.
             logger.info("Reading the messages not yet trained on. `sayback train` makes starting quick.")
-            sayback.warm_up(routing=False)
+            sayback.admin.warm_up(routing=False)
     threadpool_limits(1, "blas")  # A request's matrices are too small to share out.
     app = create_app(sayback, options)
     gc.freeze()  # Or each full collection would walk every module and model, in the middle of a request.

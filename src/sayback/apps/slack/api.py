@@ -17,7 +17,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry import RateLimitErrorRetryHandler, RetryHandler
 from slack_sdk.web import SlackResponse
 
-from sayback.apps.slack.config import Access
+from sayback.apps.slack.config import SlackAccess
 from sayback.apps.slack.manifest import PRIVATE_SCOPES, SCOPES
 from sayback.errors import SaybackError
 
@@ -62,7 +62,7 @@ class _Persistent(WebClient):
 class Api:
     """One workspace's Web API, as the bot."""
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: SlackAccess) -> None:
         self._access = access
         self.reader = self.client(RateLimitErrorRetryHandler(20), kind=_Persistent)
         # A write whose answer was lost may have happened, so only a 429 is tried again.

@@ -6,14 +6,14 @@ from dataclasses import asdict
 
 from sayback import Changes, Progress, Sayback, SaybackError
 from sayback.apps.slack.api import Api, explained
-from sayback.apps.slack.config import Access
+from sayback.apps.slack.config import SlackAccess
 from sayback.apps.slack.directory import Directory
-from sayback.apps.slack.history import History
+from sayback.apps.slack.history import ChannelHistory
 from sayback.apps.slack.state import Gap, State
 
 
 class Historian:
-    def __init__(self, sayback: Sayback, history: History, state: State, directory: Directory) -> None:
+    def __init__(self, sayback: Sayback, history: ChannelHistory, state: State, directory: Directory) -> None:
         self._sayback, self._history, self._state, self._directory = sayback, history, state, directory
         self.counts: Counter[str] = Counter()
         # The channels whose older messages Slack hides.
@@ -44,13 +44,13 @@ class Historian:
 
 
 def backfill(
-    sayback: Sayback, access: Access, *, channels: Sequence[str], since: float, progress: Progress
+    sayback: Sayback, access: SlackAccess, *, channels: Sequence[str], since: float, progress: Progress
 ) -> Changes:
     """Read the history of the bot's channels, or of those named. A run that was cut short carries on."""
     api = Api(access)
     state = State(sayback.home, team=api.team)
     directory = Directory(sayback, api, state)
-    historian = Historian(sayback, History(api), state, directory)
+    historian = Historian(sayback, ChannelHistory(api), state, directory)
     with explained("SLACK_BOT_TOKEN"):
         directory.sync(progress)
         names = {c: room.info["name"] for c in state.followed() if (room := directory.followed(c))}

@@ -70,18 +70,20 @@ class Commands:
                     "It cannot be undone, and I will never learn from you again.",
                     blocks.button("Erase me", ERASE, style="danger"),
                 )
-            case ["mute" | "unmute" | "connect"] | ["learning", _] if user in self._sayback.forgotten_users():
+            case ["mute" | "unmute" | "connect"] | ["learning", _] if (
+                user in self._sayback.store.forgotten_users()
+            ):
                 return blocks.message(_FORGOTTEN)
             case ["mute" | "unmute" as choice]:
                 self._state.set_muted(user, choice == "mute")
                 return blocks.message(MUTED if choice == "mute" else "I may nudge you again.")
             case ["learning", "off"]:
-                self._sayback.set_learning(user, False)
+                self._sayback.store.set_learning(user, False)
                 return blocks.message(
                     f"I no longer learn from your messages, old or new. `{COMMAND} forget me` erases them."
                 )
             case ["learning", "on"]:
-                self._sayback.set_learning(user, True)
+                self._sayback.store.set_learning(user, True)
                 return blocks.message("I learn from your messages again.")
             case ["connect"] if self._connector:
                 return blocks.message(

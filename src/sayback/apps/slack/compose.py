@@ -9,7 +9,7 @@ from sayback import Sayback, SaybackError
 from sayback.apps.slack import blocks
 from sayback.apps.slack.api import Api, Json
 from sayback.apps.slack.places import Place, Places, unsent
-from sayback.apps.slack.redrawing import Change, Drawing, Redrawer
+from sayback.apps.slack.redrawing import Drawing, Redrawer, ViewChange
 from sayback.apps.slack.state import State
 
 VIEW, TYPED, ACCEPT = "compose", "draft", "accept"
@@ -74,13 +74,15 @@ class Composer:
             self._places.tell(user, place, f"{unsent(error)} You wrote:\n{blocks.quote(draft)}")
             raise
 
-    def _change(self, user: str, place: Place, draft: str, *, version: int = 0, time: float = 0) -> Change:
+    def _change(
+        self, user: str, place: Place, draft: str, *, version: int = 0, time: float = 0
+    ) -> ViewChange:
         def draw() -> Drawing:
             offers = self._offers(user, place, draft)
             # An emptied box must lose its initial value, which `_draft_in` falls back on.
             return Drawing(self._view(user, place, draft, version, offers), hash((bool(draft), *offers)))
 
-        return Change(time, version, draw)
+        return ViewChange(time, version, draw)
 
     def _offers(self, user: str, place: Place, draft: str) -> list[Offer]:
         readers = self._places.readers(user, place)

@@ -20,14 +20,14 @@ _SECRETS = {
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Access:
+class SlackAccess:
     """How to call the Web API."""
 
     bot_token: str = field(repr=False)
     api_url: str
 
     @classmethod
-    def from_environment(cls) -> "Access":
+    def from_environment(cls) -> "SlackAccess":
         url = os.environ.get("SLACK_API_URL", "").strip() or "https://slack.com/api"
         return cls(bot_token=secret("SLACK_BOT_TOKEN"), api_url=f"{url.rstrip('/')}/")
 
@@ -50,7 +50,7 @@ class OAuthClient:
 class Config:
     """Events come over Socket Mode with an `app_token`, and over HTTP with a `signing_secret`."""
 
-    access: Access
+    access: SlackAccess
     app_token: str | None = field(default=None, repr=False)
     signing_secret: str | None = field(default=None, repr=False)
     oauth: OAuthClient | None = None

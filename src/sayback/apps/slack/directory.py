@@ -67,7 +67,7 @@ class Directory:
             for page in self._api.answers("users.list", limit=200):
                 self.update_people(page["members"])
                 advance(len(page["members"]))
-        self._stored |= {channel.channel: channel for channel in self._sayback.declared_channels()}
+        self._stored |= {channel.channel: channel for channel in self._sayback.store.channels()}
         joined = self._state.followed() | self._joined().keys()
         listed = self._public()
         for channel, info in listed.items():
@@ -123,7 +123,7 @@ class Directory:
             self.meet([author])
             self._look_up(_MENTION.findall(inner.get("text") or ""))
         message = self.workspace.read(channel, post)
-        if message and not (message.text or message.deleted or self._sayback.message(*message.key)):
+        if message and not (message.text or message.deleted or self._sayback.store.message(*message.key)):
             return None
         if message and message.author and self.workspace.is_outsider(message.author):
             return replace(message, learn=False)  # They cannot use the app, so they could not opt out.

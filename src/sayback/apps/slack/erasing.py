@@ -24,7 +24,7 @@ class Eraser:
 
     def follow_store(self) -> None:
         """Someone may also have been erased by `sayback forget`, or through the HTTP API."""
-        for user in self._state.people() & self._sayback.forgotten_users():
+        for user in self._state.people() & self._sayback.store.forgotten_users():
             self._drop(user)
 
     def disconnect(self, user: str) -> None:

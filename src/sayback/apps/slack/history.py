@@ -16,7 +16,7 @@ class Page(NamedTuple):
     is_limited: bool
 
 
-class History:
+class ChannelHistory:
     def __init__(self, api: Api) -> None:
         self._api = api
 

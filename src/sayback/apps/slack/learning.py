@@ -52,7 +52,9 @@ class Learner:
                 self._reaction(event)
             case "reaction_removed" if event["item"]["type"] == "message":
                 taken_back = directory.workspace.reaction(event["reaction"], event["user"])
-                self._sayback.remove_reactions(event["item"]["channel"], event["item"]["ts"], taken_back)
+                self._sayback.store.remove_reactions(
+                    event["item"]["channel"], event["item"]["ts"], taken_back
+                )
             case "member_joined_channel" | "member_left_channel" as kind:
                 directory.move(event["channel"], event["user"], joined=kind == "member_joined_channel")
             case "user_change":
@@ -99,7 +101,7 @@ class Learner:
                 self._nudger.send(message, nudge)
 
     def _reaction(self, event: Json) -> None:
-        if held := self._sayback.message(event["item"]["channel"], event["item"]["ts"]):
+        if held := self._sayback.store.message(event["item"]["channel"], event["item"]["ts"]):
             self._directory.meet([event["user"]])
             reactions = self._directory.workspace.reaction(event["reaction"], event["user"])
             # The store keeps every field that this copy leaves out.

@@ -70,10 +70,12 @@ class Places:
     def on_screen(self, place: Place) -> list[Turn]:
         if place.message is None:
             return []
-        held = self._directory.followed(place.channel) and self._sayback.message(place.channel, place.message)
+        held = self._directory.followed(place.channel) and self._sayback.store.message(
+            place.channel, place.message
+        )
         if not held:
             return [Turn(author=place.author, text=place.text)]
-        return [*self._sayback.before(held, limit=_EARLIER_TURNS), held]
+        return [*self._sayback.store.before(held, limit=_EARLIER_TURNS), held]
 
     def how(self, user: str, place: Place) -> str:
         where = "in the thread" if place.thread else "in this conversation"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from sayback import Message, Sayback
 from sayback.apps.slack.api import Json
 from sayback.apps.slack.directory import Directory
-from sayback.apps.slack.history import History
+from sayback.apps.slack.history import ChannelHistory
 from sayback.apps.slack.state import Recheck, State
 
 # Ids of this form sort by time as text.
@@ -21,7 +21,7 @@ _TOMBSTONE = "tombstone"
 class Rechecker:
     """Slack has no list of past changes, so what is stored is compared with the channel's whole history."""
 
-    def __init__(self, sayback: Sayback, history: History, state: State, directory: Directory) -> None:
+    def __init__(self, sayback: Sayback, history: ChannelHistory, state: State, directory: Directory) -> None:
         self._sayback, self._history, self._state, self._directory = sayback, history, state, directory
 
     def run(self, is_stopping: Callable[[], bool]) -> None:
@@ -39,7 +39,7 @@ class Rechecker:
         """
         channel, shown_from = recheck.channel, recheck.latest
         # Listed before Slack is asked, so that a message which arrives meanwhile is not taken for deleted.
-        threads = self._sayback.threads(channel)
+        threads = self._sayback.store.threads(channel)
         roots = sorted(root for root in threads if _SLACK_ID.fullmatch(root) and root < recheck.latest)
         seen: set[str] = set()
         for page in self._history.pages(channel, latest=recheck.latest):

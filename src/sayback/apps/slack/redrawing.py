@@ -21,7 +21,7 @@ class Drawing(NamedTuple):
     look: int
 
 
-class Change(NamedTuple):
+class ViewChange(NamedTuple):
     """`time` is Slack's. `version` counts the taps that have replaced the draft."""
 
     time: float
@@ -36,7 +36,7 @@ class _Box:
     version: int = 0
     look: int | None = None
     # The newest key that has not been drawn, and when the pause after it ends.
-    key: Change | None = None
+    key: ViewChange | None = None
     due: float = 0
     drawing: threading.Lock = field(default_factory=threading.Lock)
 
@@ -49,7 +49,7 @@ class Redrawer:
         self._boxes: OrderedDict[str, _Box] = OrderedDict()
         self._lock = threading.Lock()
 
-    def after_key(self, view_id: str, key: Change) -> None:
+    def after_key(self, view_id: str, key: ViewChange) -> None:
         """Draw the newest key once the typing pauses, if it changes the completions."""
         box = self._box(view_id)
         with self._lock:
@@ -60,7 +60,7 @@ class Redrawer:
         if not is_waiting:
             self._typing.submit(logged("complete")(self._draw_key), box)
 
-    def after_tap(self, view_id: str, tap: Change) -> None:
+    def after_tap(self, view_id: str, tap: ViewChange) -> None:
         box = self._box(view_id)
         with box.drawing:
             if tap.version > box.version or box.look is None:  # Otherwise it is the second of a double tap.

@@ -17,9 +17,14 @@ class Retrainer:
             state.note("trained_at", time.time())
 
     def tick(self) -> None:
-        job, now = self._sayback.job(), time.time()
+        job, now = self._sayback.admin.job(), time.time()
         if job and job.kind == "train" and job.finished and not job.error:
             self._state.note("trained_at", job.started.timestamp())
         due = max(self._not_before, self._state.fact("trained_at") + self._interval)
-        if self._interval and now >= due and self._sayback.backlog and self._sayback.start_job("train"):
+        if (
+            self._interval
+            and now >= due
+            and self._sayback.admin.backlog
+            and self._sayback.admin.start_job("train")
+        ):
             self._not_before = now + _PAUSE_SECONDS

@@ -22,7 +22,7 @@ from sayback.apps.slack.compose import Composer
 from sayback.apps.slack.config import Config
 from sayback.apps.slack.directory import Directory
 from sayback.apps.slack.erasing import Eraser
-from sayback.apps.slack.history import History
+from sayback.apps.slack.history import ChannelHistory
 from sayback.apps.slack.learning import Learner
 from sayback.apps.slack.listeners import create_bolt
 from sayback.apps.slack.modals import Modals
@@ -55,8 +55,8 @@ class Service:
         self._eraser = Eraser(sayback, api, state, directory)
         self._nudger = Nudger(sayback, api, state, directory, minutes=config.nudge_minutes)
         self._learner = Learner(sayback, state, directory, self._nudger, self._eraser)
-        self._historian = Historian(sayback, History(api), state, directory)
-        self._rechecker = Rechecker(sayback, History(api), state, directory)
+        self._historian = Historian(sayback, ChannelHistory(api), state, directory)
+        self._rechecker = Rechecker(sayback, ChannelHistory(api), state, directory)
         self._retrainer = Retrainer(sayback, state, hours=config.retrain_hours)
         self._connector = Connector(api, state, config.oauth) if config.oauth else None
         # One thread, so that events are applied in the order in which they came.
@@ -74,8 +74,8 @@ class Service:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self._lock_home(stack)
-            stack.enter_context(self._sayback.keeping_up())
-            self._sayback.warm_up()
+            stack.enter_context(self._sayback.admin.keeping_up())
+            self._sayback.admin.warm_up()
             # Nothing is answered until it is known who can read what.
             with explained("SLACK_BOT_TOKEN"):
                 self._sync(self._progress)

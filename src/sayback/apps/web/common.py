@@ -42,13 +42,13 @@ def everyone(sayback: Sayback) -> dict[str, Json]:
     """All who have written, by id, the most active first."""
     return {
         each.person: {"id": each.person, "name": each.name, "messages": each.messages}
-        for each in sayback.authors(limit=_EVERYONE)
+        for each in sayback.store.authors(limit=_EVERYONE)
     }
 
 
 def owners_ids(sayback: Sayback) -> set[str]:
-    me = sayback.default_user
-    return {me, *sayback.aliases().get(me, ())} if me else set()
+    me = sayback.store.default_user
+    return {me, *sayback.store.aliases().get(me, ())} if me else set()
 
 
 def described(conversation: Conversation) -> Json:

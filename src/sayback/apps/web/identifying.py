@@ -18,7 +18,9 @@ MaybeId = Annotated[Id | None, Body(embed=True)]
 
 def accounts_of(sayback: Sayback, person: str) -> list[tuple[str, Account]]:
     """Each with the name of its service."""
-    return [(each.name, one) for each in sayback.services() for one in each.accounts if one.person == person]
+    return [
+        (each.name, one) for each in sayback.store.services() for one in each.accounts if one.person == person
+    ]
 
 
 def shown(service: str, account: Account) -> Json:
@@ -28,7 +30,7 @@ def shown(service: str, account: Account) -> Json:
 def _is_personal(sayback: Sayback, service: Service) -> bool:
     """An open archive is nobody's own, and ids that name no service may be a whole community's."""
     channels = {channel for each in service.accounts[:_GLANCE] for channel in each.channels} - {PASTED}
-    rooms = sayback.conversations(among=channels, limit=_GLANCE) if service.name else []
+    rooms = sayback.store.conversations(among=channels, limit=_GLANCE) if service.name else []
     return not all(each.public for each in rooms)
 
 
@@ -38,7 +40,7 @@ def router(sayback: Sayback) -> APIRouter:
     @routes.post("/services")
     def services(candidates: Ids) -> Json:
         """The most active accounts of each service, with the owner's and any `candidates` besides."""
-        mine, found = owners_ids(sayback), sayback.services()
+        mine, found = owners_ids(sayback), sayback.store.services()
         wanted = mine.union(candidates)
         accounts = [
             shown(each.name, one)
@@ -52,7 +54,7 @@ def router(sayback: Sayback) -> APIRouter:
     @routes.post("/owner")
     def set_owner(ids: Ids) -> None:
         with blaming_the_request():
-            sayback.set_owner(*ids)
+            sayback.store.set_owner(*ids)
 
     @routes.post("/shared-chats")
     def shared_chats(user: IdField, other: IdField) -> list[Json]:
@@ -61,27 +63,27 @@ def router(sayback: Sayback) -> APIRouter:
             {channel for _, account in accounts_of(sayback, person) for channel in account.channels}
             for person in (user, other)
         )
-        return list(map(described, sayback.conversations(among=ours & theirs, limit=_SHARED_CHATS)))
+        return list(map(described, sayback.store.conversations(among=ours & theirs, limit=_SHARED_CHATS)))
 
     @routes.post("/join")
     def join(user: IdField, other: IdField) -> None:
         with blaming_the_request():
-            sayback.join_aliases(user, other)
+            sayback.store.join_aliases(user, other)
 
     @routes.post("/split")
     def split(id: IdField) -> None:
         mine = owners_ids(sayback)
         with blaming_the_request():
             if id in mine and len(mine) > 1:  # The setting may name the very id that is leaving.
-                sayback.set_owner(*sorted(mine - {id}))
+                sayback.store.set_owner(*sorted(mine - {id}))
             else:
-                sayback.split_alias(id)
+                sayback.store.split_alias(id)
 
     @routes.post("/erase")
     def erase(user: MaybeId = None, channel: MaybeId = None) -> int:
         with blaming_the_request():
             erased = sayback.forget(user=user, channel=channel, rebuild=False)
-        sayback.start_job("upkeep")
+        sayback.admin.start_job("upkeep")
         return erased
 
     return routes

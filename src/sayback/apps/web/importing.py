@@ -72,8 +72,8 @@ def router(sayback: Sayback) -> APIRouter:
     @routes.post("/undo")
     def undo(id: Annotated[int, Body(embed=True, ge=0, lt=2**31)]) -> int:
         with blaming_the_request():
-            source = sayback.undo_import(id, rebuild=False)
-        sayback.start_job("upkeep")
+            source = sayback.admin.undo_import(id, rebuild=False)
+        sayback.admin.start_job("upkeep")
         return source.only
 
     both = APIRouter()
@@ -125,7 +125,7 @@ def _import(sayback: Sayback, file: IO[bytes], upload: Upload) -> Json:
     channels = set().union(*(each.public_channels | each.private_channels for each in report.exports))
     return {
         "report": {
-            "id": sayback.sources()[-1].number,
+            "id": sayback.store.sources()[-1].number,
             "added": report.changes.added,
             "people": len(people),
             "channels": len(channels),

@@ -21,15 +21,15 @@ def router(sayback: Sayback) -> APIRouter:
     @routes.get("/overview")
     def overview() -> Json:
         job = _job(sayback)  # First, so that if it has ended, all else shows what it did.
-        report, tour = sayback.report(), sayback.home / TOUR
+        report, tour = sayback.evaluation.report(), sayback.home / TOUR
         imports = [
             {"id": each.number, "name": each.name, "time": each.time, "new": each.new, "only": each.only}
-            for each in reversed(sayback.sources())
+            for each in reversed(sayback.store.sources())
         ]
-        return sayback.counts()._asdict() | {
-            "me": sayback.default_user,
-            "trained": sayback.vitals().trained is not None,
-            "backlog": sayback.backlog,
+        return sayback.store.counts()._asdict() | {
+            "me": sayback.store.default_user,
+            "trained": sayback.admin.vitals().trained is not None,
+            "backlog": sayback.admin.backlog,
             "job": job,
             "imports": imports,
             "report": str(report.stat().st_mtime_ns) if report else None,
@@ -42,13 +42,13 @@ def router(sayback: Sayback) -> APIRouter:
 
     @routes.post("/job")
     def start_job(kind: Annotated[Literal["train", "eval"], Body(embed=True)]) -> Job | None:
-        if not sayback.start_job(kind):
+        if not sayback.admin.start_job(kind):
             raise HTTPException(409, "Another job is running in this home. Try again when it has finished.")
         return _job(sayback)
 
     @routes.get("/report")
     def report() -> FileResponse:
-        if (path := sayback.report()) is None:
+        if (path := sayback.evaluation.report()) is None:
             raise HTTPException(404, "There is no report. Evaluate to make one.")
         # As text, so that it never becomes a page of this site. The view puts it in a sandbox.
         return FileResponse(path, media_type="text/plain")
@@ -57,7 +57,7 @@ def router(sayback: Sayback) -> APIRouter:
 
 
 def _job(sayback: Sayback) -> Job | None:
-    job = sayback.job()
+    job = sayback.admin.job()
     return job and replace(
         job, notes=tuple(map(for_the_page, job.notes)), error=job.error and for_the_page(job.error)
     )

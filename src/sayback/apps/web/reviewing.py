@@ -23,7 +23,7 @@ def router(sayback: Sayback) -> APIRouter:
 
     @routes.get("/replies")
     def replies() -> list[IntentSummary]:
-        return sayback.replies()
+        return sayback.review.replies()
 
     @routes.post("/review")
     def review(decision: Review) -> None:
@@ -40,10 +40,10 @@ def router(sayback: Sayback) -> APIRouter:
 
     @routes.post("/person")
     def person(user: IdField) -> Json:
-        user = next((person for person, others in sayback.aliases().items() if user in others), user)
-        known, profile = everyone(sayback), sayback.profile(user)
+        user = next((person for person, others in sayback.store.aliases().items() if user in others), user)
+        known, profile = everyone(sayback), sayback.review.profile(user)
         return {
-            "person": known.get(user) or {"id": user, "name": sayback.name_of(user), "messages": 0},
+            "person": known.get(user) or {"id": user, "name": sayback.review.name_of(user), "messages": 0},
             "accounts": [shown(*each) for each in accounts_of(sayback, user)],
             "replies": profile.replies,
             "reactions": profile.reactions,
@@ -55,22 +55,24 @@ def router(sayback: Sayback) -> APIRouter:
     @routes.post("/words")
     def words(user: IdField, search: SearchField = "") -> list[LearnedWord]:
         found = (
-            word for word in sayback.words(user, telling=True) if search.casefold() in word.text.casefold()
+            word
+            for word in sayback.review.words(user, telling=True)
+            if search.casefold() in word.text.casefold()
         )
         return list(islice(found, _WORDS))
 
     @routes.post("/remove-word")
     def remove_word(user: IdField, word: IdField) -> None:
         with blaming_the_request():
-            sayback.remove_words(word, user=user)
+            sayback.review.remove_words(word, user=user)
 
     @routes.get("/channels")
     def channels() -> list[Json]:
-        found = sayback.channels()
-        rooms = sayback.conversations(among=[each.channel for each in found], limit=len(found))
+        found = sayback.review.channels()
+        rooms = sayback.store.conversations(among=[each.channel for each in found], limit=len(found))
         titles = {room.channel: "#" * room.public + described(room)["name"] for room in rooms}
         closest: dict[str, Json] = {}
-        for overlap in sayback.overlaps(count=_OVERLAPS):
+        for overlap in sayback.review.overlaps(count=_OVERLAPS):
             for channel, other in (overlap.channels, overlap.channels[::-1]):
                 closest.setdefault(channel, {"name": titles.get(other, other), "words": overlap.words})
         return [
@@ -81,10 +83,10 @@ def router(sayback: Sayback) -> APIRouter:
     @routes.get("/map")
     def social_map() -> Json:
         known = everyone(sayback)
-        picture = sayback.social_map(list(islice(known, _ON_THE_MAP)))
+        picture = sayback.review.social_map(list(islice(known, _ON_THE_MAP)))
         sizes = Counter(spot.channel for spot in picture.spots if spot.channel)
         rooms = sorted(
-            sayback.conversations(among=sizes, limit=len(sizes)), key=lambda each: -sizes[each.channel]
+            sayback.store.conversations(among=sizes, limit=len(sizes)), key=lambda each: -sizes[each.channel]
         )
         return {
             "people": [

@@ -33,12 +33,12 @@ def router(sayback: Sayback) -> APIRouter:
 
     @routes.post("/conversations")
     def conversations(search: SearchField = "") -> Json:
-        found = sayback.conversations(search=search.removeprefix("#"), limit=_CONVERSATIONS + 1)
+        found = sayback.store.conversations(search=search.removeprefix("#"), limit=_CONVERSATIONS + 1)
         return {"found": list(map(described, found[:_CONVERSATIONS])), "total": len(found)}
 
     @routes.post("/conversation")
     def conversation(channel: IdField) -> Json:
-        found, messages = _find(sayback, channel), sayback.latest(channel, limit=_MESSAGES)
+        found, messages = _find(sayback, channel), sayback.store.latest(channel, limit=_MESSAGES)
         members = [] if found.public else list(found.participants)[:_MEMBERS]
         names = {each.author: each.name or each.author for each in messages} | found.participants
         shown = {*members, *(person for each in messages for person in (each.author, *each.to))}
@@ -52,7 +52,7 @@ def router(sayback: Sayback) -> APIRouter:
 
     @routes.post("/contacts")
     def contacts(user: IdField) -> list[str]:
-        return list(sayback.profile(user).contacts)
+        return list(sayback.review.profile(user).contacts)
 
     @routes.post("/sent")
     def store(sent: Sent) -> Json:
@@ -70,7 +70,7 @@ def router(sayback: Sayback) -> APIRouter:
 
 
 def _find(sayback: Sayback, channel: str) -> Conversation:
-    for found in sayback.conversations(among=[channel]):
+    for found in sayback.store.conversations(among=[channel]):
         return found
     raise HTTPException(404, "That conversation is no longer here. Reload the page.")
 
@@ -84,7 +84,7 @@ def _shown(message: Message) -> Json:
 def _placed(sayback: Sayback, reply: Message, sent: Sent) -> Message:
     """Puts a reply where the message that it answers is, with the same readers and no others."""
     room = _find(sayback, reply.channel)
-    parent = sayback.message(reply.channel, sent.reply_to) if sent.reply_to else None
+    parent = sayback.store.message(reply.channel, sent.reply_to) if sent.reply_to else None
     if parent is None:
         raise HTTPException(404, "The message that this answers is not stored. Choose another to reply to.")
     is_public = room.public and parent.public is not False

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sayback.arrays import Floats, unit
+from sayback.models.cache import cached_arrays
+from sayback.models.encoder import Encoder
 from sayback.progress import SILENT, Progress
 from sayback.reply.starter.bank import Bank, load_bank
 from sayback.reply.starter.classifier import Classifier, fit_classifier
-from sayback.text.cache import cached_arrays
-from sayback.text.encoder import Encoder
 from sayback.text.prepare import prepare
 
 _VERSION = 3  # Raise it when the features or the fitting change, to retire cached models.
@@ -22,7 +22,7 @@ _ENOUGH = 2  # This many fitting intents among those shown serve a situation in 
 
 
 @dataclass(frozen=True)
-class Reading:
+class BankMatch:
     """What the starter bank makes of one message."""
 
     situations: Floats
@@ -41,14 +41,14 @@ class SituationModel:
         self._decides = np.array([situation.decision for situation in bank.situations], np.float32)
         self._shares = _shares(bank)
 
-    def read(self, text: str, vector: Floats) -> Reading:
+    def read(self, text: str, vector: Floats) -> BankMatch:
         """`text` has been through `prepare`, and `vector` is its encoding."""
         situations = self._classifier.probabilities(text, vector)
         intents = situations @ self._shares
         # Doubt between situations that take the same replies costs no clarity.
         fitting = np.count_nonzero(self._shares[:, np.argsort(intents)[-_SHOWN:]], axis=1)
         clarity = float(situations @ np.minimum(fitting / _ENOUGH, 1))
-        return Reading(situations, intents, min(float(situations @ self._decides), 1.0), min(clarity, 1.0))
+        return BankMatch(situations, intents, min(float(situations @ self._decides), 1.0), min(clarity, 1.0))
 
 
 def _shares(bank: Bank) -> Floats:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sayback.arrays import Bools
+from sayback.community.interactions import Blend
 from sayback.events import Interaction, InteractionKind
 from sayback.metrics import auc
 from sayback.progress import SILENT, Progress
 from sayback.soc2seq.graph import COMMENT_HALF, DISCOVERY, LIKE_HALF, Graph, Graphs
 from sayback.soc2seq.node2vec.embedding import embed_graph
-from sayback.social.interactions import Blend
 
 # Each kind of link is foretold from the blend that the product uses for it.
 BLENDS: dict[InteractionKind, Blend] = {

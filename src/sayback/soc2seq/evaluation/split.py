@@ -4,19 +4,20 @@ from collections import deque
 from dataclasses import dataclass, replace
 from functools import cache
 
+from sayback.community.history import History
+from sayback.community.interactions import interactions_of
+from sayback.community.neighbours import Neighbours
+from sayback.community.pairs import Exchange, exchanges
 from sayback.errors import SaybackError
-from sayback.events import History, Interaction
+from sayback.events import Interaction
 from sayback.progress import SILENT, Progress
 from sayback.soc2seq.graph import Graphs
 from sayback.soc2seq.training.examples import Example, example_of
-from sayback.social.interactions import interactions_of
-from sayback.social.neighbours import Neighbours
-from sayback.social.pairs import Exchange, exchanges
 from sayback.text.prepare import prepare
 
 
 @dataclass(frozen=True, slots=True)
-class Split:
+class PairSplit:
     """`graphs` holds only what came before the test period."""
 
     past: list[Example]
@@ -24,7 +25,7 @@ class Split:
     graphs: Graphs
 
 
-def split_history(history: History, test_share: float, progress: Progress = SILENT) -> Split:
+def split_history(history: History, test_share: float, progress: Progress = SILENT) -> PairSplit:
     """The newest messages are the test. In it, people carry the ties that they had just before the reply."""
     if not 0 < test_share < 1:
         raise SaybackError(f"A test share of {test_share} leaves nothing on one side. Use one such as 0.1.")
@@ -59,7 +60,7 @@ def split_history(history: History, test_share: float, progress: Progress = SILE
             for interaction in interactions_of(exchange):
                 tie(interaction, at)
             advance(1)
-    return Split(past, test, Graphs.of(past_ties))
+    return PairSplit(past, test, Graphs.of(past_ties))
 
 
 def _is_pair(exchange: Exchange) -> bool:

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from sayback.community.history import History
 from sayback.errors import SaybackError
-from sayback.events import History
 from sayback.metrics import rouge_l, rouge_n
 from sayback.progress import SILENT, Progress
 from sayback.soc2seq.evaluation.ngram import KneserNey
 from sayback.soc2seq.evaluation.split import split_history
 from sayback.soc2seq.model import Soc2Seq
 from sayback.soc2seq.node2vec.embedding import embed_people
-from sayback.soc2seq.search import Reading
+from sayback.soc2seq.search import EncodedPost
 from sayback.soc2seq.training import config as presets
-from sayback.soc2seq.training.config import VARIANTS, Config, variant_named
+from sayback.soc2seq.training.config import VARIANTS, TrainingConfig, variant_named
 from sayback.soc2seq.training.examples import Example, build_lexicon, targets_of, usable
 from sayback.soc2seq.training.train import train_soc2seq
 
@@ -128,16 +128,16 @@ def _group(replies: int) -> str:
     return _GROUPS[(replies > 0) + (replies >= LITTLE_HISTORY)]
 
 
-def _read(model: Soc2Seq, example: Example) -> Reading:
+def _read(model: Soc2Seq, example: Example) -> EncodedPost:
     return model.read(example.post, example.poster, example.replier, example.earlier)
 
 
-def _log_probs(model: Soc2Seq, example: Example, config: Config) -> list[float]:
+def _log_probs(model: Soc2Seq, example: Example, config: TrainingConfig) -> list[float]:
     scores = _read(model, example).word_log_probs(example.reply[: config.reply_tokens])
     return [float(score) for score in scores[: config.reply_tokens]]
 
 
-def _answer(reading: Reading, config: Config, beam: int) -> list[str]:
+def _answer(reading: EncodedPost, config: TrainingConfig, beam: int) -> list[str]:
     """The best of the N-best by log probability per token, since the likeliest is nearly always one word."""
     found = reading.generate(beam=beam, max_tokens=min(config.reply_tokens - 1, 20), count=_N_BEST * beam)
     text, _ = max(found, key=lambda reply: reply[1] / (len(reply[0].split()) + 1), default=("", 0.0))

@@ -8,9 +8,9 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from sayback.bundle import checkpoints_in
 from sayback.files import write_atomically
-from sayback.soc2seq.training.loop import State, Trainer
+from sayback.soc2seq import checkpoints_in
+from sayback.soc2seq.training.loop import LoopState, Trainer
 
 _PREFIX = "soc2seq-"
 
@@ -41,7 +41,9 @@ def restore(trainer: Trainer, saved: bytes) -> None:
     for key, value in safetensors.torch.load(saved).items():
         group, name = key.split("/")
         groups[group][name] = value
-    trainer.state = State(int(groups["state"]["step"]), groups["state"]["losses"].tolist(), groups["best"])
+    trainer.state = LoopState(
+        int(groups["state"]["step"]), groups["state"]["losses"].tolist(), groups["best"]
+    )
     trainer.network.load_state_dict(groups["network"])
     moments = {int(group): values for group, values in groups.items() if group.isdigit()}
     trainer.optimizer.load_state_dict(trainer.optimizer.state_dict() | {"state": moments})

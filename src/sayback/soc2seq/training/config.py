@@ -48,7 +48,7 @@ _EVERYTHING = Variant(person="tuned", place=True, both_sides=True)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Config:
+class TrainingConfig:
     """Start from a `preset` and change it with `dataclasses.replace`."""
 
     steps: int
@@ -112,7 +112,7 @@ def variant_named(name: str) -> Variant:
     return VARIANTS[name]
 
 
-def preset(name: str, examples: int, *, steps: int | None = None) -> Config:
+def preset(name: str, examples: int, *, steps: int | None = None) -> TrainingConfig:
     """`default` is sized to the number of pairs and to one CPU core; `paper` is as published.
 
     `steps` replaces the preset's own budget.
@@ -122,9 +122,9 @@ def preset(name: str, examples: int, *, steps: int | None = None) -> Config:
             steps = min(max(math.ceil(_PASSES * examples / _BATCH), _FEWEST_STEPS), _MOST_STEPS)
         # Dropout only slows a first pass down; it pays as the same pairs come round again.
         repeats = steps * _BATCH / max(examples, 1) - 1
-        return Config(steps=steps, dropout=min(max(0.06 * repeats, 0.0), 0.4))
+        return TrainingConfig(steps=steps, dropout=min(max(0.06 * repeats, 0.0), 0.4))
     if name == "paper":
-        return Config(
+        return TrainingConfig(
             steps=max(math.ceil(20 * examples / 128), 1) if steps is None else steps,
             variant=VARIANTS["social-tuned"],
             paper_filter=True,

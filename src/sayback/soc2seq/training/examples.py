@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sayback.arrays import Ints
+from sayback.community.pairs import Exchange
 from sayback.message import Location, Message
 from sayback.soc2seq.lexicon import END, RESERVED, Lexicon, Persona
 from sayback.soc2seq.places import place_of
-from sayback.soc2seq.training.config import Config
-from sayback.social.pairs import Exchange
+from sayback.soc2seq.training.config import TrainingConfig
 from sayback.text.profanity import is_profane
 from sayback.text.tokens import NAME, tokens, words
 
@@ -49,7 +49,7 @@ def example_of(
     return Example(post, said, poster, persona(exchange.message), earlier)
 
 
-def usable(examples: Sequence[Example], config: Config) -> list[Example]:
+def usable(examples: Sequence[Example], config: TrainingConfig) -> list[Example]:
     return [e for e in examples if e.reply and (not config.paper_filter or _passes_paper_filter(e))]
 
 
@@ -58,7 +58,7 @@ def _passes_paper_filter(example: Example) -> bool:
     return is_long_enough and not is_profane(example.post) and not is_profane(" ".join(example.reply))
 
 
-def build_lexicon(examples: Sequence[Example], config: Config) -> Lexicon:
+def build_lexicon(examples: Sequence[Example], config: TrainingConfig) -> Lexicon:
     """The same for every variant. Each reply has one vote, so the words of short replies come first."""
     written = Counter(word for example in examples for word in example.reply[: config.reply_tokens])
     votes: dict[str, float] = defaultdict(float)
@@ -84,12 +84,14 @@ def build_lexicon(examples: Sequence[Example], config: Config) -> Lexicon:
     )
 
 
-def targets_of(reply: Sequence[str], lexicon: Lexicon, config: Config) -> list[int]:
+def targets_of(reply: Sequence[str], lexicon: Lexicon, config: TrainingConfig) -> list[int]:
     """What the decoder must write. A long reply is cut short, and then has no end."""
     return [*lexicon.reply_ids(reply[: config.reply_tokens]), END][: config.reply_tokens]
 
 
-def encode(examples: Sequence[Example], lexicon: Lexicon, people: Sequence[str], config: Config) -> Pairs:
+def encode(
+    examples: Sequence[Example], lexicon: Lexicon, people: Sequence[str], config: TrainingConfig
+) -> Pairs:
     rows: dict[str | None, int] = {person: row for row, person in enumerate(people, 1)}
     pairs: Pairs = {
         "posts": np.full((len(examples), config.post_tokens + config.earlier_tokens + 2), PADDING, np.int32),

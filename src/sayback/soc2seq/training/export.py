@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper
 from torch import Tensor, nn
 
-from sayback.soc2seq.training.network import Network
-from sayback.text.graphs import GraphBuilder
+from sayback.models.graphs import GraphBuilder
+from sayback.soc2seq.training.network import Seq2Seq
 
 _OPSET, _IR_VERSION = 18, 8
 _INTEGER_INPUTS = ("words", "rows")
@@ -29,12 +29,12 @@ class _Graph(GraphBuilder):
         return self.serialised("soc2seq", given, made, opsets={"": _OPSET}, ir_version=_IR_VERSION)
 
 
-def export_graphs(network: Network) -> dict[str, bytes]:
+def export_graphs(network: Seq2Seq) -> dict[str, bytes]:
     encoder, context = _encoder(network)
     return {"encoder": encoder, "decoder": _decoder(network, context)}
 
 
-def _encoder(network: Network) -> tuple[bytes, list[str]]:
+def _encoder(network: Seq2Seq) -> tuple[bytes, list[str]]:
     """Also works out, once for each post, all that stays the same while its replies are decoded."""
     graph = _Graph()
     inputs = graph.op("Gather", network.words, "words")
@@ -54,7 +54,7 @@ def _encoder(network: Network) -> tuple[bytes, list[str]]:
     return graph.finish(["words", "poster", "replier"], {"next_state": state, **context}), list(context)
 
 
-def _decoder(network: Network, context: list[str]) -> bytes:
+def _decoder(network: Seq2Seq, context: list[str]) -> bytes:
     graph = _Graph()
     words = network.words[: len(network.word_bias)]
     inputs = graph.op("Gather", words, "words")
@@ -100,7 +100,7 @@ def _lstm(graph: _Graph, lstm: nn.LSTM, inputs: str, state: str | None) -> tuple
     return inputs, graph.op("Concat", *after, axis=0)
 
 
-def _handover(network: Network) -> Tensor:
+def _handover(network: Seq2Seq) -> Tensor:
     """Restates the encoder's whole state so that the decoder's projection gives what the encoder's gave."""
     matrices = []
     for (*_, first), (*_, second) in zip(_layers(network.encoder), _layers(network.decoder), strict=True):

@@ -13,9 +13,9 @@ from torch.nn import functional
 
 from sayback.arrays import Ints
 from sayback.errors import SaybackError
-from sayback.soc2seq.training.config import Config
+from sayback.soc2seq.training.config import TrainingConfig
 from sayback.soc2seq.training.examples import PADDING, Pairs, batches
-from sayback.soc2seq.training.network import Network
+from sayback.soc2seq.training.network import Seq2Seq
 from sayback.soc2seq.training.plan import Plan
 
 _WALK_WINDOW = 5
@@ -27,7 +27,7 @@ _CATCH_UP_PERSON_RATE = 0.5
 
 
 @dataclass
-class State:
+class LoopState:
     """With the network's weights and the optimizer's, all that a resumed run needs."""
 
     step: int = 0
@@ -42,9 +42,9 @@ class Trainer:
         self.plan, self.config = plan, plan.config
         self.rank, self.ranks = rank, ranks
         self.device = device()
-        self.state = State()
+        self.state = LoopState()
         torch.manual_seed(plan.seed)
-        self.network = Network(plan.config, plan.lexicon, torch.from_numpy(plan.people["graph"]))
+        self.network = Seq2Seq(plan.config, plan.lexicon, torch.from_numpy(plan.people["graph"]))
         self.network.personas.count_replies(torch.from_numpy(plan.people["replies"]))
         self.network.start_from_word_counts(torch.from_numpy(plan.train["replies"]))
         self.network.to(self.device)
@@ -150,7 +150,7 @@ def device() -> torch.device:
     return torch.device("cpu")
 
 
-def _optimizer(network: Network, config: Config) -> torch.optim.Optimizer:
+def _optimizer(network: Seq2Seq, config: TrainingConfig) -> torch.optim.Optimizer:
     own = network.personas.own
     groups = [
         {"params": [weights for weights in network.parameters() if weights is not own]},

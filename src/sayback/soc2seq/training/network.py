@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sayback.soc2seq.lexicon import END, Lexicon
-from sayback.soc2seq.training.config import Config
+from sayback.soc2seq.training.config import TrainingConfig
 from sayback.soc2seq.training.examples import PADDING
 
 
@@ -19,7 +19,7 @@ class Personas(nn.Module):
     graph: Tensor
     trust: Tensor
 
-    def __init__(self, config: Config, graph: Tensor, place_counts: list[int]) -> None:
+    def __init__(self, config: TrainingConfig, graph: Tensor, place_counts: list[int]) -> None:
         super().__init__()
         self.config = config
         self.register_buffer("graph", graph.clone(), persistent=False)
@@ -50,10 +50,10 @@ class Personas(nn.Module):
         return torch.cat([self.people(people), *levels], -1)
 
 
-class Network(nn.Module):
+class Seq2Seq(nn.Module):
     """One table of word vectors serves both LSTMs' inputs and the output layer."""
 
-    def __init__(self, config: Config, lexicon: Lexicon, graph: Tensor) -> None:
+    def __init__(self, config: TrainingConfig, lexicon: Lexicon, graph: Tensor) -> None:
         super().__init__()
         self.config = config
         self.personas = Personas(config, graph, [len(level) for level in lexicon.places])
@@ -104,7 +104,7 @@ def _linear(inputs: int, outputs: int) -> nn.Linear | None:
     return nn.Linear(inputs, outputs, bias=False) if inputs else None
 
 
-def _lstm(config: Config, persona_size: int) -> nn.LSTM:
+def _lstm(config: TrainingConfig, persona_size: int) -> nn.LSTM:
     return nn.LSTM(
         config.word_size + persona_size,
         config.hidden_size,

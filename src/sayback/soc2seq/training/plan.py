@@ -9,7 +9,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from sayback.soc2seq.lexicon import Lexicon
-from sayback.soc2seq.training.config import Config, Variant
+from sayback.soc2seq.training.config import TrainingConfig, Variant
 from sayback.soc2seq.training.examples import Pairs
 
 
@@ -17,7 +17,7 @@ from sayback.soc2seq.training.examples import Pairs
 class Plan:
     """`people` has a row for each person in "graph" (vectors) and "replies" (counts), and "walks" of rows."""
 
-    config: Config
+    config: TrainingConfig
     seed: int
     lexicon: Lexicon
     train: Pairs
@@ -32,7 +32,7 @@ class Plan:
     @classmethod
     def from_bytes(cls, parts: list[bytes]) -> Self:
         facts = json.loads(parts[0])
-        config = Config(**facts["config"] | {"variant": Variant(**facts["config"]["variant"])})
+        config = TrainingConfig(**facts["config"] | {"variant": Variant(**facts["config"]["variant"])})
         return cls(
             config, facts["seed"], Lexicon(**facts["lexicon"]), *map(safetensors.numpy.load, parts[1:])
         )

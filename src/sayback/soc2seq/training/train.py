@@ -15,7 +15,7 @@ from sayback.soc2seq.model import Soc2Seq
 from sayback.soc2seq.node2vec.walks import walks
 from sayback.soc2seq.people import PeopleVectors
 from sayback.soc2seq.training.checkpoints import Checkpoints
-from sayback.soc2seq.training.config import Config
+from sayback.soc2seq.training.config import TrainingConfig
 from sayback.soc2seq.training.examples import Example, Pairs, build_lexicon, encode, usable
 from sayback.soc2seq.training.export import export_graphs
 from sayback.soc2seq.training.loop import Trainer
@@ -72,7 +72,7 @@ def train_soc2seq(
     train: Sequence[Example],
     held_out: Sequence[Example],
     people: PeopleVectors,
-    config: Config,
+    config: TrainingConfig,
     *,
     graphs: Graphs | None = None,
     checkpoints: Path | None = None,
@@ -116,14 +116,14 @@ def _run(trainer: Trainer, checkpoints: Checkpoints | None, progress: Progress) 
         progress.note(f"Soc2Seq stopped at step {trainer.state.step} of {steps}: it had stopped improving.")
 
 
-def _names(examples: Sequence[Example], people: PeopleVectors, config: Config) -> list[str]:
+def _names(examples: Sequence[Example], people: PeopleVectors, config: TrainingConfig) -> list[str]:
     if config.variant.person == "none":
         return []
     repliers = {example.replier.person for example in examples if example.replier.person}
     return sorted(repliers.union(people.people if config.variant.social else ()))
 
 
-def _graph_vectors(names: list[str], people: PeopleVectors, config: Config) -> Floats:
+def _graph_vectors(names: list[str], people: PeopleVectors, config: TrainingConfig) -> Floats:
     """Vectors learned from nothing are as wide as the graph's, so that the variants compare fairly."""
     width = 0 if config.variant.person == "none" else people.table.shape[1] or _PERSON_SIZE_WITHOUT_GRAPH
     vectors = np.zeros((len(names) + 1, width), np.float32)
@@ -137,7 +137,7 @@ def _count_replies(pairs: Pairs, names: list[str]) -> Ints:
     return np.bincount(pairs["people"][:, 1], minlength=len(names) + 1)
 
 
-def _walks(names: list[str], graphs: Graphs | None, config: Config, seed: int) -> Ints:
+def _walks(names: list[str], graphs: Graphs | None, config: TrainingConfig, seed: int) -> Ints:
     if not config.social_loss:
         return np.zeros((0, _WALK_LENGTH), np.int32)
     if graphs is None:

@@ -62,7 +62,7 @@ class Mailbox:
         for _, raw, headers in self._mails(progress, "Finding mail threads"):
             self._link(headers)
             _note_reaction(raw, headers, reactions)
-        self._threads.settle()
+        self._threads.flush()
         ownership, has_recipients = Ownership(), False
         for file, raw, headers in self._mails(progress, "Reading mail"):
             folder, people = folder_of(headers, file), People.of(headers)

@@ -62,7 +62,7 @@ class Threads:
         elif topic and is_reply and len(ancestors) <= 1:
             self._db.execute("insert or ignore into orphans values (?, ?)", ((*ancestors, id_)[0], topic))
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         """Bridge gaps by topic, and let each thread that is partly stored take its stored channel."""
         self._db.execute(
             "insert or ignore into links select orphans.id, starts.id from orphans join starts using (topic) "

@@ -1,0 +1,21 @@
+"""Does ahead of time what would otherwise happen on first use."""
+
+from sayback.models.pretrained import ENGLISH, MULTILINGUAL, load_encoder, load_language_model
+from sayback.models.sensitive import load_sensitivity
+from sayback.progress import SILENT, Progress
+from sayback.reply.starter.situations import load_situation_model
+
+
+def download_models(
+    *, multilingual: bool = True, language_model: bool = True, progress: Progress = SILENT
+) -> None:
+    """Fetch and convert the pretrained models, and fit the built-in ones. Needs no home.
+
+    After this, Sayback needs no network, and only reads the user's cache folder.
+    """
+    for name in (ENGLISH, MULTILINGUAL) if multilingual else (ENGLISH,):
+        encoder = load_encoder(name, progress)
+        load_situation_model(encoder, progress)
+        load_sensitivity(encoder, progress)
+    if language_model:
+        load_language_model(progress)

@@ -1,0 +1,1 @@
+"""Evaluates every job, and writes the HTML report."""

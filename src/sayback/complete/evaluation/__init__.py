@@ -1,0 +1,1 @@
+"""Scores completion on held-out history, beside its baselines."""

@@ -1,0 +1,1 @@
+"""Fits completion's weights by typing the newest messages again."""

@@ -1,1 +1,0 @@
-"""The methods of `Sayback`, one file for each kind of work."""

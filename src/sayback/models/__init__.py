@@ -1,0 +1,1 @@
+"""The pretrained models, each loaded once in a process, and the optimisers of the small ones."""

@@ -1,0 +1,1 @@
+"""Scores replies on held-out history."""

@@ -1,0 +1,85 @@
+"""From a history to every model.
+
+The models are first built without the newest tenth of the history, which then fits the weights
+that join them. After that they learn the newest part too.
+"""
+
+from collections import Counter
+from dataclasses import replace
+
+from sayback.arrays import evenly
+from sayback.community.history import History
+from sayback.engine.component import Resources, Training
+from sayback.models.pretrained import ENGLISH, MULTILINGUAL
+from sayback.reply.fitting.examples import TrainingSet, featurise
+from sayback.reply.fitting.lstm import examples_of, people_of, train_lstm
+from sayback.reply.fitting.matcher import train_reaction_matcher, train_reply_matcher
+from sayback.reply.fitting.responses import build_responses
+from sayback.reply.fitting.trigger import train_trigger
+from sayback.reply.fitting.weights import Trial, tune
+from sayback.reply.models import Models
+from sayback.reply.replier import Replier
+from sayback.reply.state import ReplyState
+from sayback.reply.wording import is_short
+from sayback.text.language import detect_language
+from sayback.text.prepare import prepare_turn
+
+# The multilingual encoder is half as fast, and weaker in English.
+_MOST_FOREIGN_FOR_ENGLISH = 0.3
+_LANGUAGE_SAMPLE = 3_000
+
+
+def fit_replies(
+    resources: Resources, state: ReplyState, history: History, training: Training
+) -> tuple[Models, ReplyState, list[Trial]]:
+    options, vectors, progress = training.options, training.vectors, training.progress
+    whole, earlier = featurise(state, history, progress)
+    decisions = resources.community.decisions
+
+    def light_models(period: TrainingSet, base: Models) -> Models:
+        samples, seed = period.samples, options.seed
+        with progress.step("Finding intents"):
+            responses = build_responses(period.state.habits, decisions, vectors, options)
+        matcher = train_reply_matcher(samples, responses, vectors, seed=seed, progress=progress)
+        trigger = train_trigger(samples, vectors, seed=seed, progress=progress)
+        return replace(base, responses=responses, matcher=matcher, trigger=trigger)
+
+    first = earlier or whole
+    held_out = whole.samples[len(first.samples) :]
+    people = people_of(first, options, progress)
+    lstm = train_lstm(first, whole, people, options, checkpoints=training.checkpoints, progress=progress)
+    models = light_models(first, Models(people=people, soc2seq=lstm.model() if lstm else None))
+    trials: list[Trial] = []
+    if earlier:
+        replier = Replier(resources, models, earlier.state, vectors)
+        tuning, trials = tune(replier, held_out, vectors, progress)
+        if lstm:
+            with progress.step("Catching Soc2Seq up"):
+                lstm.catch_up(examples_of(held_out, whole.state))
+        models = light_models(whole, replace(models, tuning=tuning, soc2seq=lstm.model() if lstm else None))
+    if models.matcher is None:
+        progress.note(
+            "There are too few short replies to fit a matcher, so the starter bank and habits answer."
+        )
+    reactions, emoji = train_reaction_matcher(whole.samples, vectors, seed=options.seed, progress=progress)
+    vectors.of(state.precedents.waiting_texts, "Encoding the latest exchanges")
+    state.precedents.flush(vectors)
+    learned, intents = (
+        sum(each.stock is None for each in models.responses),
+        {r.intent for r in models.responses},
+    )
+    progress.note(
+        f"There are {len(models.responses):,} replies ({learned:,} learned) in {len(intents):,} intents."
+    )
+    return replace(models, reactions=reactions, emoji=emoji), state, trials
+
+
+def encoder_for(history: History) -> str:
+    """By the languages around the short messages, as that is where replies are suggested."""
+    short = (
+        each for each in evenly(history.exchanges, _LANGUAGE_SAMPLE) if is_short(prepare_turn(each.message))
+    )
+    found = (detect_language([*map(prepare_turn, (*each.context[-2:], each.message))]) for each in short)
+    counts = Counter(filter(None, found))
+    is_foreign = counts and 1 - counts["en"] / counts.total() > _MOST_FOREIGN_FOR_ENGLISH
+    return MULTILINGUAL if is_foreign else ENGLISH

@@ -1,0 +1,1 @@
+"""Fits routing's weights and the size of its fingerprints."""

@@ -1,1 +1,0 @@
-"""Who answers whom, who is near whom, and where they are."""
