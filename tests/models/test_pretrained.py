@@ -111,7 +111,8 @@ def test_a_proxy_that_cannot_be_used_is_named_without_its_password(hub):
 def test_the_cache_is_looked_for_where_the_hubs_client_keeps_it(variables):
     code = (
         "from pathlib import Path; from huggingface_hub import constants;"
-        "from sayback.models import pretrained; print(pretrained._hub_cache() == Path(constants.HF_HUB_CACHE))"
+        "from sayback.models import pretrained; "
+        "print(pretrained._hub_cache() == Path(constants.HF_HUB_CACHE))"
     )
     assert run_python(code, **{"HF_HUB_CACHE": None, "PLACE": "there"} | variables).stdout.strip() == "True"
 
