@@ -100,7 +100,7 @@ def test_no_phrase_follows_grave_news(lite):
 
 
 def test_without_its_model_completion_says_so_once_and_runs_as_lite(tmp_path, monkeypatch):
-    def offline(progress):
+    def offline(*_, **__):
         raise SaybackError("Could not download it.")
 
     monkeypatch.setattr(optional_model, "load_language_model", offline)

@@ -14,6 +14,7 @@ from sayback.engine.component import Component, Training
 from sayback.engine.options import TrainOptions
 from sayback.engine.vectors import Vectors
 from sayback.errors import SaybackError
+from sayback.models.optional import OptionalModel
 from sayback.reply.fitting.lstm import check_options
 from sayback.reply.fitting.pipeline import encoder_for
 from sayback.reply.replier import Replier
@@ -30,7 +31,8 @@ def training_for(opened: OpenHome, history: History, options: TrainOptions) -> T
         vectors=Vectors(options.encoder or encoder_for(history), home.vectors, opened.progress),
         options=options,
         settings=settings,
-        language_model=lambda: opened.language_model.get(lite=settings.lite),
+        # Not kept, so that its memory is free again for the components that are fitted after completion.
+        language_model=lambda: OptionalModel(opened.progress, keep=False).get(lite=settings.lite),
         checkpoints=home.checkpoints,
         progress=opened.progress,
     )

@@ -69,15 +69,15 @@ def load_encoder(name: str = ENGLISH, progress: Progress = SILENT) -> Encoder:
     return _loaded[name]
 
 
-def load_language_model(progress: Progress = SILENT) -> LanguageModel:
-    """The process's one language model."""
+def load_language_model(progress: Progress = SILENT, *, keep: bool = True) -> LanguageModel:
+    """The process's one language model. Unless it is to `keep` one, a new one lasts only while it is used."""
     name = LANGUAGE_MODEL.name
     with _loading:
-        if name not in _language_models:
+        if (model := _language_models.get(name)) is None:
             graph, tokenizer = _graph_and_tokenizer(LANGUAGE_MODEL, progress)
             with _reading("language model", graph, tokenizer):
-                _language_models[name] = LanguageModel(graph, tokenizer)
-    return _language_models[name]
+                model = LanguageModel(graph, tokenizer)
+        return _language_models.setdefault(name, model) if keep else model
 
 
 def find_files(model: HubModel, files: list[str], progress: Progress = SILENT) -> list[Path]:

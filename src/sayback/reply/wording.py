@@ -122,7 +122,11 @@ def with_name_slot(text: str, addressees: Iterable[str], names: Names, *, is_mai
         for name in names.of(person):
             if " " in name:
                 text = text.replace(f"@{name}", "@someone")
-    slotted = _WORD.sub(slot, prepare(text, is_mail=is_mail))
+    slotted = prepare(text, is_mail=is_mail)
+    if any(map(slotted.lower().__contains__, own_names)):
+        slotted = _WORD.sub(slot, slotted)
+    if NAME not in slotted:
+        return slotted
     return _LEADING_NAME.sub("", _NAMES_IN_A_ROW.sub(r"\1", slotted))
 
 

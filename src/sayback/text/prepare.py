@@ -64,6 +64,7 @@ def mentioned(text: str) -> list[str]:
     return [mention[1:] for mention in _MENTION.findall(text[:_KEPT])] if "@" in text else []
 
 
+@memoised(8)  # Each component reads the same message in turn.
 def _without_details(text: str) -> str:
     text = _FENCED.sub(f" {CODE} ", text.replace("\r\n", "\n"))
     if ">" in text:

@@ -33,6 +33,8 @@ _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT = 10_000
 _FEWEST_CASES = 100
 _MOST_CASES = 5_000
+# Each case is scored for every channel, so a great many channels get fewer cases.
+_MOST_SCORES = 2_000_000
 _MOST_SIZE_CASES = 500
 # A case is asked up to this many messages ahead, so that its own conversation cannot vouch for it.
 _AHEAD = 500
@@ -115,7 +117,7 @@ def _embed_common_words(state: RoutingState) -> None:
 
 def _tune(state: RoutingState, held_out: list[Exchange], progress: Progress) -> RoutingWeights:
     channels = state.in_use()[0]
-    cases = choose_cases(held_out, state, _MOST_CASES)
+    cases = choose_cases(held_out, state, min(_MOST_CASES, _MOST_SCORES // max(len(channels), 1)))
     if len(cases) < _FEWEST_CASES or len({home for home, _ in cases}) < 2:
         return RoutingWeights()
     sample = [(home, features) for (home, _), features in evenly(list(cases.items()), _MOST_SIZE_CASES)]
