@@ -8,7 +8,7 @@ passing, so a few of its parts may be scored too.
 import math
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain, islice, repeat
 from typing import Any
 
@@ -19,6 +19,7 @@ from sayback.arrays import Bools, Floats
 from sayback.models.cache import cached_arrays
 from sayback.models.encoder import Encoder
 from sayback.progress import SILENT, Progress
+from sayback.text.memo import memoised
 from sayback.text.wordlists import read_lists
 
 _SHARPNESS = 4.0
@@ -83,7 +84,7 @@ def is_plainly_grave(text: str) -> bool:
 def sensitivity_test(encoder: Encoder, progress: Progress = SILENT) -> Callable[[str], bool]:
     """For callers that have no vectors of their own, and ask about one text many times."""
     sensitivity = load_sensitivity(encoder, progress)
-    return lru_cache(maxsize=256)(lambda text: sensitivity.is_sensitive(text, encoder.encode(text)))
+    return memoised(256)(lambda text: sensitivity.is_sensitive(text, encoder.encode(text)))
 
 
 def load_sensitivity(encoder: Encoder, progress: Progress = SILENT) -> Sensitivity:

@@ -108,7 +108,7 @@ def _train(
     progress: Progress,
 ) -> Matcher:
     inputs = Inputs.of(
-        [example.dialogue.bags() for example in examples],
+        (example.dialogue.bags() for example in examples),
         vectors.of((example.dialogue.focus for example in examples), f"Encoding what got {name}"),
         [matcher_numbers(example.dialogue, example.user, example.kind) for example in examples],
     )

@@ -1,6 +1,7 @@
 """The trainable twin of `reply.network`: batches, dropout and backpropagation, in NumPy."""
 
-from collections.abc import Callable, Iterator, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple, Self
@@ -33,9 +34,13 @@ class Inputs:
     numbers: Floats
 
     @classmethod
-    def of(cls, bags: Sequence[list[list[int]]], vectors: Floats, numbers: ArrayLike) -> Self:
-        sizes = np.array([[len(bag) for bag in fields] for fields in bags])
-        grams = np.fromiter(chain.from_iterable(chain.from_iterable(bags)), np.int32)
+    def of(cls, bags: Iterable[list[list[int]]], vectors: Floats, numbers: ArrayLike) -> Self:
+        """The bags are packed as they come, since lists of them all would take ten times the memory."""
+        packed, lengths = array("i"), array("i")
+        for bag in chain.from_iterable(bags):
+            packed.extend(bag)
+            lengths.append(len(bag))
+        grams, sizes = np.array(packed, np.int32), np.array(lengths, np.intp).reshape(len(vectors), -1)
         # A rare n-gram could only be memorised. With no weight here, its embedding stays at zero.
         is_common = np.bincount(grams, minlength=BUCKETS)[grams] >= _FEWEST_SIGHTINGS
         weights = (is_common / np.sqrt(sizes.repeat(sizes.ravel()))).astype(np.float32)

@@ -26,7 +26,7 @@ def train_trigger(
     if len(chosen) < 2 * _FEWEST_PER_CLASS:
         return None
     inputs = Inputs.of(
-        [sample.dialogue.bags() for sample in chosen],
+        (sample.dialogue.bags() for sample in chosen),
         vectors.of((sample.dialogue.focus for sample in chosen), "Encoding messages"),
         [sample.numbers for sample in chosen],
     )
