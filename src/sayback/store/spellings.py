@@ -1,11 +1,11 @@
 """Finds a person's name in running text, a title or a file's name."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple, Self
 
 import regex
 
+from sayback.text.memo import memoised
 from sayback.text.tokens import UNSPACED
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
@@ -45,7 +45,7 @@ class Spellings(NamedTuple):
         return _pattern(self)
 
 
-@lru_cache(maxsize=256)
+@memoised(256)
 def _pattern(spellings: Spellings) -> regex.Pattern[str]:
     wholes = sorted(spellings.wholes, key=lambda whole: (-len("".join(whole)), whole))
     choices = [f"(?i:{_GAP.join(map(regex.escape, whole))})" for whole in wholes]
