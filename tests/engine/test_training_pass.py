@@ -167,3 +167,24 @@ def test_other_requests_are_answered_while_the_encoder_runs(sayback):
     assert waiting.is_alive()
     may_end.set()
     waiting.join()
+
+
+def test_compaction_takes_back_all_that_an_undone_import_said(sayback):
+    def knows_plan():
+        return "quokkaplan" in str(sayback.complete("quokkap", user="eve", to=["ann"]))
+
+    def proposed():
+        return [each.channel for each in sayback.route("pasta and salad for lunch").channels]
+
+    sayback.configure(lite=True)
+    sayback.add([said("ann", "the quokkaplan is off", 5, "hr"), said("ann", "hello", 9, "hr", to=["eve"])])
+    sayback.add([said("bob", "lunch is pasta and salad", 6, "food", public=True), said("bob", "hi all", 7)])
+    imported = [said("ann", "hi", 2, "hr", to=["eve"]), Channel(channel="food", archived=True)]
+    imported += exchanged("mallory@example.org", "how are you?", "bob", "fine thanks", channel="Divorce")
+    sayback.store.import_records(imported, source="wrong")
+    sayback.train()
+    assert knows_plan() and "food" not in proposed()
+    sayback.admin.undo_import(1)
+    assert not knows_plan() and "food" in proposed()
+    saved = b"".join(path.read_bytes() for path in folder_of(sayback).iterdir())
+    assert b"mallory@" not in saved and b"Divorce" not in saved

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from chats import said
 
-from sayback import Turn
+from sayback import Sayback, Turn
 
 WORD = "purplewombat"
 
@@ -98,3 +98,35 @@ def test_no_trained_model_holds_one(home):
 def test_one_on_screen_is_not_completed(home, name):
     turns = [Turn(author=each.author, text=each.text) for each in CHATS[name]]
     assert WORD not in str(home.complete(WORD[:5], user="lin", messages=turns))
+
+
+@pytest.mark.parametrize("how", ["deleted", "forgotten"])
+def test_one_that_was_trained_on_stays_a_secret_when_its_late_label_goes(home, how):
+    secret, label = CHATS["labelled afterwards"]
+    home.add([secret])
+    home.train()
+    home.add([label])
+    if how == "deleted":
+        home.add([replace(label, deleted=True)])
+    else:
+        home.forget(channel="general", message=label.id)
+    with Sayback(home.home) as restarted:
+        assert not is_offered(restarted)
+
+
+@pytest.mark.parametrize("most_fitted", [5, 1_000])
+def test_a_distant_label_holds_after_a_restart_a_training_and_a_reaction(home, monkeypatch, most_fitted):
+    monkeypatch.setattr("sayback.engine.training.MOST_FITTED", most_fitted)
+    monkeypatch.setattr("sayback.engine.reading._BLOCK", 8)
+    messages = chat(
+        *CHATTER[:2], ("omar", WORD), *CHATTER, ("omar", "that's the password", {"reply_to": "2"})
+    )
+    home.add(messages[:1])
+    home.train()
+    home.add(messages)
+    with Sayback(home.home) as restarted:
+        assert not is_offered(restarted)
+    home.train()
+    assert not is_offered(home)
+    home.add([replace(messages[2], reactions={"👍": ("lin",)})])
+    assert not is_offered(home)

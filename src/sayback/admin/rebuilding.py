@@ -70,7 +70,7 @@ def clear_files(opened: OpenHome) -> None:
 
 
 def _clear_vectors(path: Path, *, was_trimmed: bool) -> None:
-    """Training has dropped the vectors that it did not use. Keeping the rest makes the next one quick."""
+    """A training drops the vectors that it did not use. A compaction cannot tell which to drop, so all go."""
     if was_trimmed and path.exists():
         with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=60)) as cache:
             cache.execute("VACUUM")

@@ -32,12 +32,14 @@ class Witness(NamedTuple):
     author: str | None
     audience: tuple[str, ...] | None
     public: bool | None
-    # Those who had been written to in the channel by then, without having written in it.
-    invited: tuple[str, ...] = ()
+    # Those who had been written to in the channel by then, and when, without having written in it.
+    invited: tuple[tuple[str, float], ...] = ()
 
     @classmethod
     def from_json(cls, saved: list[Any]) -> "Witness":
-        return cls(*(tuple(each) if isinstance(each, list) else each for each in saved))  # type: ignore[arg-type]
+        channel, author, audience, public, invited = saved
+        readers = None if audience is None else tuple(audience)
+        return cls(channel, author, readers, public, tuple(map(tuple, invited)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +108,13 @@ class Membership:
     def readers_of(self, witness: Witness) -> Collection[str]:
         if witness.audience is not None:
             return witness.audience
-        return (
-            self.authors.union(witness.invited) if witness.invited and self.listed is None else self.readers
+        if not witness.invited or self.listed is not None:
+            return self.readers
+        # The message that invited someone may since have been removed.
+        return self.authors.union(
+            person
+            for person, since in witness.invited
+            if person in self.invited and self.invited[person] <= since
         )
 
 
@@ -155,11 +162,11 @@ class Privacy:
 
     def witness(self, message: Message) -> Witness:
         """Call this once the message has been seen."""
-        room, invited = self._rooms.get(message.channel), list[str]()
+        room, invited = self._rooms.get(message.channel), list[tuple[str, float]]()
         if room and room.invited and room.listed is None and message.audience is None:
             time = message.time.timestamp() if message.time else -math.inf
             invited = sorted(
-                each for each, since in room.invited.items() if since < time or each in message.to
+                (each, since) for each, since in room.invited.items() if since < time or each in message.to
             )
         return Witness(message.channel, message.author, message.audience, message.public, tuple(invited))
 
@@ -280,10 +287,7 @@ class Privacy:
                 None if room.listed is None else sorted(room.listed),
                 room.has_public_message,
                 sorted(room.authors),
-                {
-                    person: since if since < math.inf else None
-                    for person, since in sorted(room.invited.items())
-                },
+                dict(sorted(room.invited.items())),
                 sorted(room.copied),
                 sorted(room.former),
             ]
@@ -297,8 +301,8 @@ class Privacy:
         privacy._guests = set(saved["guests"])
         for channel, (declared, listed, has_public, authors, invited, *others) in saved["rooms"].items():
             members = None if listed is None else frozenset(listed)
-            times = {person: math.inf if since is None else since for person, since in invited.items()}
+
             privacy._rooms[channel] = Membership(
-                declared, members, has_public, set(authors), times, *map(set, others)
+                declared, members, has_public, set(authors), invited, *map(set, others)
             )
         return privacy

@@ -8,10 +8,11 @@ from sayback.community.community import Community
 from sayback.community.history import History
 from sayback.community.pairs import Exchange, exchanges
 from sayback.engine.component import Component
-from sayback.events import Channel, Feedback, Placement
+from sayback.events import Channel, Feedback, Placement, Removal
 from sayback.message import Message
 from sayback.progress import Progress
 from sayback.store import Store
+from sayback.text.bare_secrets import masked_turns
 
 # The models are fitted on this many of the newest messages. What is counted covers them all.
 MOST_FITTED = 200_000
@@ -60,9 +61,10 @@ def stream(
             component.note(channel)
     for block in older:
         community.see_all(block)
-        for exchange in _paired(store, block) if components else ():
-            for component in components:
-                component.observe(exchange)
+        if components:
+            _observe_block(store, block, components)
+    for component in components:
+        component.remove(_labelled_later(history.earlier, history.messages))
     community.finish(history)
 
 
@@ -89,6 +91,23 @@ def replay(component: Component, future: Iterable[Exchange]) -> Iterator[Exchang
         component.observe(exchange)
 
 
-def _paired(store: Store, block: list[Message]) -> Iterator[Exchange]:
+def _observe_block(store: Store, block: list[Message], components: Sequence[Component]) -> None:
     before, after = store.surroundings(block)
-    return islice(exchanges([*before, *block, *after]), len(before), len(before) + len(block))
+    for component in components:
+        component.remove(_labelled_later(before, block))
+    for exchange in islice(exchanges([*before, *block, *after]), len(before), len(before) + len(block)):
+        for component in components:
+            component.observe(exchange)
+
+
+def _labelled_later(before: list[Message], block: list[Message]) -> Removal:
+    """Messages that were observed before a distant reply showed that they may be secrets."""
+    parents = {each.key: each for each in before}
+    replies = ((parents.get((each.channel, each.reply_to or "")), each) for each in block)
+    return Removal(
+        tuple(
+            parent.key
+            for parent, reply in replies
+            if parent and masked_turns([parent, reply])[0] is not parent
+        )
+    )

@@ -168,7 +168,7 @@ class Admin:
         backups.restore(Path(path).expanduser(), self._opened)
 
     def upkeep(self) -> bool:
-        """Apply the retention period, then train if an erasure, a deletion or a long backlog calls for it.
+        """Apply the retention period, then compact after a removal, or train on a long backlog.
 
         Returns whether there was anything to do. If not, it is quick.
         """

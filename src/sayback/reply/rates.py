@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from sayback.events import Removal
+from sayback.community.community import Community
 
 HOUR = 3_600_000
 _PRIOR_STRENGTH = 8.0
@@ -44,12 +44,10 @@ class Rates:
             for count in counts:
                 values[count] += fade
 
-    def remove(self, removal: Removal) -> None:
-        """The counts of single messages stay, as they hold no text."""
-        for person in removal.people:
-            self.counts.pop(f"@{person}", None)
-        if removal.channel:
-            self.counts.pop(f"#{removal.channel}", None)
+    def keep(self, community: Community) -> None:
+        """Drop the people and channels that are gone, as an id can be a name or an address."""
+        knows = {"@": community.names.knows, "#": community.privacy.knows}
+        self.counts = {key: each for key, each in self.counts.items() if not key or knows[key[0]](key[1:])}
 
     def share(self, count: Count, *, person: str | None = None, channel: str | None = None) -> float:
         """The person's share, leaning on the channel's, leaning on the community's."""

@@ -23,7 +23,6 @@ from sayback.reply.catalogue import Catalogue
 from sayback.reply.choosing import COUNT, Method, beliefs, choose
 from sayback.reply.compaction import compacted
 from sayback.reply.dialogue import Dialogue
-from sayback.reply.habits import Column
 from sayback.reply.models import Models
 from sayback.reply.precedents import Embed
 from sayback.reply.ranking import Ranker, Shortlist
@@ -127,12 +126,8 @@ class Replier:
     def compact(self, history: History) -> bool:
         if self.models.soc2seq:  # It can write out what it was trained on.
             return False
-        habits = self.state.habits
-        # A tap holds the words of the reply, and keeps no record of the feedback that it came from.
-        habits.drop(habits.uses.where(Column.KIND, Kind.TAP))
-        for feedback in history.feedback:
-            self.state.learn_tap(feedback)
-        self.models = compacted(self.models, self.catalogue, habits, self.resources.community)
+        self.state.compact(self.resources.community, history.feedback)
+        self.models = compacted(self.models, self.catalogue, self.state.habits, self.resources.community)
         return True
 
     def save(self, folder: Path) -> None:
@@ -225,7 +220,8 @@ class Replier:
         texts = [turn.text if len(text) > _CUT_SHORT else text for turn, text in run]
         latest = "\n".join([dialogue.subject, *texts]).strip()
         earlier = "\n".join(dialogue.texts[: -len(texts)])
-        return is_plainly_grave(earlier) or self._sensitivity.is_sensitive(latest, request.vector)
+        with self.resources.outside_lock():  # A doubtful message is encoded again, clause by clause.
+            return is_plainly_grave(earlier) or self._sensitivity.is_sensitive(latest, request.vector)
 
     def trigger_signals(self, request: ReplyRequest) -> dict[str, float]:
         dialogue, rates, network = request.dialogue, self.state.rates, self.models.trigger

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +14,7 @@ from sayback.community.pairs import Exchange
 from sayback.events import Feedback, Removal
 from sayback.index.numbering import NOBODY
 from sayback.message import Location, Message
-from sayback.reply.habits import Habits, Use
+from sayback.reply.habits import Column, Habits, Use
 from sayback.reply.precedents import Precedents
 from sayback.reply.rates import HOUR, Count, Rates
 from sayback.reply.wording import (
@@ -82,10 +83,20 @@ class ReplyState:
             self.habits.add(use)
 
     def remove(self, removal: Removal) -> None:
-        for part in (self.habits, self.precedents, self.rates, self.pulse):
-            part.remove(removal)
-        if removal.channel:
-            self.languages.pop(removal.channel, None)
+        self.habits.remove(removal)
+        self.precedents.remove(removal)
+
+    def compact(self, community: Community, feedback: Iterable[Feedback]) -> None:
+        """`community` and `feedback` have just been read from the store."""
+        # A tap holds the words of the reply, and keeps no record of the feedback that it came from.
+        self.habits.drop(self.habits.uses.where(Column.KIND, Kind.TAP))
+        for each in feedback:
+            self.learn_tap(each)
+        self.rates.keep(community)
+        self.pulse.keep(community)
+        self.languages = {
+            key: n for key, n in self.languages.items() if not key or community.privacy.knows(key)
+        }
 
     def persona(self, person: str | None, location: Location = ()) -> Persona:
         place = place_of(location or self.community.locations.get(person or "", ()))
@@ -161,11 +172,11 @@ class ReplyState:
             "languages": self.languages,
             "clock": self.clock,
         }
-        save_part(folder, "memory", {}, facts)
+        save_part(folder, "reply-state", {}, facts)
 
     @classmethod
     def load(cls, community: Community, folder: Path) -> Self:
-        _, facts = load_part(folder, "memory")
+        _, facts = load_part(folder, "reply-state")
         return cls(
             community,
             habits=Habits.load(folder),

@@ -31,14 +31,14 @@ def cross_validate(state: RoutingState, tuning: RoutingWeights) -> Cases:
             held_out[channel] = window.picked(np.flatnonzero(is_held_out)[fold % stride :: stride])
             rest.windows[channel] = window.without(is_held_out)
         for home, channel in enumerate(channels):
-            for query in _questions(held_out[channel], state):
+            for query in _queries(held_out[channel], state):
                 rows.append(signals.log_chances(query, channels, rest, tuning)[0])
                 homes.append(home)
     log_chances = np.array(rows, np.float16).reshape(-1, len(channels))
     return Cases(channels, log_chances, np.array(homes, np.int32))
 
 
-def _questions(window: Window, state: RoutingState) -> Iterator[signals.Query]:
+def _queries(window: Window, state: RoutingState) -> Iterator[signals.Query]:
     """Those of the messages that have a subject, as only they are ever nudged."""
     for message in window.split(range(len(window) + 1)):
         said = tuple(state.lexicon.words[number] for number in message.words.tolist())

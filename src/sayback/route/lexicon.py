@@ -13,6 +13,8 @@ Embed = Callable[[Sequence[str]], Floats]
 
 # The transport problem grows with the text, and its commonest words say what it is about.
 _MOST_WORDS = 40
+# Of a file of word vectors, this many of the first words are kept whether or not the history uses them.
+COMMON_IN_FILE = 30_000
 
 
 class WordVectors:

@@ -1,6 +1,7 @@
 """Answers a request: which channels a text fits, and whether to say that it is in the wrong one."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -91,16 +92,19 @@ class Router:
         return type(self)(self.resources, *fit_routing(self.state, history, training))
 
     def compact(self, history: History) -> bool:
-        """Names and topics are read afresh, as an erasure can change them too."""
+        """What describes a channel is read afresh, as an erasure or an undone import can change that too."""
         community, listings = self.resources.community, self.state.directory.listings
-        topics = {each.channel: each.topic for each in history.channels}
         for channel, listing in list(listings.items()):
-            listing.name, listing.topic = (
-                community.channel_names.get(channel, channel),
-                topics.get(channel) or "",
-            )
-            if not community.privacy.knows(channel):
+            if community.privacy.knows(channel):
+                listings[channel] = replace(listing, name=channel, topic="", archived=False, direct=None)
+            else:
                 self.remove(Removal(channel=channel))
+        for described in history.channels:
+            self.note(described)
+        for channel in listings.keys() & community.channel_names.keys():
+            listings[channel].name = community.channel_names[channel]
+        cases = self.tuning.cases
+        cases.channels = [channel if channel in listings else "" for channel in cases.channels]
         self.state.compact()
         return True
 

@@ -13,7 +13,7 @@ from sayback.community.privacy import Witness
 from sayback.events import Channel, Placement, Removal
 from sayback.message import Message
 from sayback.route.directory import ChannelDirectory
-from sayback.route.lexicon import Embed, WordVectors
+from sayback.route.lexicon import COMMON_IN_FILE, Embed, WordVectors
 from sayback.route.profile import ChannelProfile
 from sayback.route.space import Space
 from sayback.route.window import SIZE, Window
@@ -129,6 +129,8 @@ class RoutingState:
         self.flush()
         windows = self.windows
         used = np.unique(np.concatenate([np.zeros(0, np.int32), *(each.words for each in windows.values())]))
+        if self.lexicon.embed is None:  # The vectors came from a file, whose commonest words are nobody's.
+            used = np.union1d(used, self.lexicon.placed[:COMMON_IN_FILE])
         self.lexicon, self._profiles, self._descriptions = self.lexicon.only(used), {}, {}
         for channel, window in windows.items():
             windows[channel] = replace(window, words=used.searchsorted(window.words).astype(np.int32))

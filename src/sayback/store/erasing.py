@@ -6,8 +6,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from sayback.errors import SaybackError
 from sayback.events import Erasure, Feedback, Interaction, Placement, Withdrawal
-from sayback.store import echoes, participants, queries, supplies, titles
-from sayback.store import shielding as answers
+from sayback.store import echoes, participants, queries, shielding, supplies, titles
 from sayback.store.echoes import IsBuiltIn, Suspects
 from sayback.store.forgotten import Forgotten
 from sayback.store.keys import same
@@ -120,7 +119,7 @@ def _empty(connection: Connection, going: ColumnElement[bool]) -> int:
     query = select(messages.c.channel, messages.c.body).where(going, IS_LIVE)
     for page in queries.pages(connection, query, messages.c.seq):
         participants.keep(connection, participants.lost((channel, body, None) for channel, body, _ in page))
-        answers.shield(connection, ((seq, body, None) for _, body, seq in page))
+        Writer(connection).restate(shielding.shield(connection, ((seq, body, None) for _, body, seq in page)))
     return connection.execute(update(messages).where(going, IS_LIVE).values(_EMPTIED)).rowcount
 
 

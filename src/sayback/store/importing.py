@@ -23,8 +23,7 @@ from sqlalchemy import (
 
 from sayback.events import Interaction, Record
 from sayback.message import Message
-from sayback.store import deletions, participants, queries, staging, supplies, titles
-from sayback.store import shielding as answers
+from sayback.store import deletions, participants, queries, shielding, staging, supplies, titles
 from sayback.store.database import analyse, aside, reading, writing
 from sayback.store.echoes import IsBuiltIn
 from sayback.store.keys import same
@@ -151,7 +150,7 @@ def _publish_revisions(connection: Connection, source: int) -> list[Message]:
         .join_from(revised, messages, messages.c.seq == revised.c.seq)
         .join(staged_messages, staging.same_key(staged_messages, messages))
     )
-    gone: list[answers.Change] = []
+    gone: list[shielding.Change] = []
     lost: list[Message] = []
     for page in queries.pages(connection, versions, revised.c.seq):
         rows = list(map(_versions, page))
@@ -161,9 +160,9 @@ def _publish_revisions(connection: Connection, source: int) -> list[Message]:
             connection, participants.lost((old.channel, old.body, new.body) for _, old, new in changes)
         )
         lost += deletions.lost((old.body, new.body) for _, old, new in changes)
-        gone += answers.lost_cues((seq, old.body, new.body) for seq, old, new in changes)
+        gone += shielding.lost_cues((seq, old.body, new.body) for seq, old, new in changes)
     connection.execute(update(messages).where(messages.c.seq == revised.c.seq, differs).values(values))
-    answers.shield(connection, gone)
+    Writer(connection).restate(shielding.shield(connection, gone))
     position = queries.position(connection) + func.row_number().over(order_by=[revised.c.at, revised.c.seq])
     kind = case(LOGGED, value=revised.c.outcome)
     entries = select(position, kind, revised.c.seq).where(revised.c.outcome.in_(list(LOGGED)))

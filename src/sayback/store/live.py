@@ -13,8 +13,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sayback.events import Alias, Channel, Interaction, OptOut, Person, Placement
 from sayback.message import Message
-from sayback.store import participants, queries, supplies
-from sayback.store import shielding as answers
+from sayback.store import participants, queries, shielding, supplies
 from sayback.store.forgotten import Forgotten
 from sayback.store.keys import among, same
 from sayback.store.merge import (
@@ -81,7 +80,7 @@ class Writer:
                     activity.append(row._replace(body=body))
             elif (copy := forgotten.screen_message(row)) is None:
                 counts["erased"] += 1
-                if forgotten.screen_message(row.emptied(ERASED)) and (trace := answers.trace_of(row)):
+                if forgotten.screen_message(row.emptied(ERASED)) and (trace := shielding.trace_of(row)):
                     copies.setdefault((row.channel, row.id), trace)
             elif (key := (copy.channel, copy.id)) in copies:
                 copies[key] = merge_messages(copies[key], copy)
@@ -185,7 +184,7 @@ class Writer:
         found = queries.stored_row(self._connection, copy.channel, copy.id)
         if found is None:
             result = outcome(None, copy)
-            self._insert(answers.shielded(self._connection, copy) if has_traces else copy, LOGGED[result])
+            self._insert(shielding.shielded(self._connection, copy) if has_traces else copy, LOGGED[result])
             return result
         seq, held = found
         merged = merge_messages(held, copy)
@@ -193,7 +192,7 @@ class Writer:
         if merged != held:
             self._connection.execute(SET_MESSAGE, {"target": seq, **merged._asdict()})
             participants.keep(self._connection, participants.lost([(held.channel, held.body, merged.body)]))
-            answers.shield(self._connection, [(seq, held.body, merged.body)])
+            self.restate(shielding.shield(self._connection, [(seq, held.body, merged.body)]))
             self.revisions.append((held.body, merged.body))
         result = outcome(held, merged)
         if result in LOGGED:

@@ -17,7 +17,7 @@ class Mark(StrEnum):
     # The higher of those two when the files were last cleared.
     PURGE = "purge"
     # The position of the latest change to aliases or opt-outs, and of the latest that touched stored rows.
-    LENS = "lens"
+    ALIASES = "lens"
     REGROUPING = "regrouping"
     # The number of the latest import.
     IMPORT = "import"

@@ -11,7 +11,7 @@ from sayback.store.keys import same
 from sayback.store.queries import stored_row
 from sayback.store.rows import decode, quoted, thread_column
 from sayback.store.tables import messages
-from sayback.text.bare_secrets import FAR, NEAR, cue_of
+from sayback.text.bare_secrets import FAR, NEAR, SHORT, cue_of
 
 LOOK_BACK = 20
 # A reply that names a message counts however many messages lie between, for this many microseconds.
@@ -45,7 +45,9 @@ def _rows_around(connection: Connection, message: Message, place: Place, order: 
         .replace("%", "/%")
         .replace("_", "/_"),
     }
-    return connection.execute(_statement(order, with_replies=bool(cue_of(message))), values).all()
+    # A reply may answer a request for a secret, or say that a short message is one.
+    with_replies = len(message.text) <= SHORT or bool(cue_of(message))
+    return connection.execute(_statement(order, with_replies=with_replies), values).all()
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Reading the store. Everything but `as_stored` comes through the lens of aliases and opt-outs."""
+"""Reading the store. Everything but `as_stored` comes through the map of aliases and opt-outs."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -71,7 +71,7 @@ class StoreReader:
 
     def last_retraction(self) -> int:
         """The position of the latest erasure, or change to aliases or opt-outs."""
-        return self._mark(Mark.ERASURE, Mark.LENS)
+        return self._mark(Mark.ERASURE, Mark.ALIASES)
 
     def last_purge(self) -> int:
         """The files hold nothing that was erased or deleted up to this position."""
@@ -79,7 +79,7 @@ class StoreReader:
 
     def alias_map(self) -> AliasMap:
         """Cheap enough to ask before every answer."""
-        version = self._mark(Mark.LENS)
+        version = self._mark(Mark.ALIASES)
         if version > self._alias_map[0]:
             with self._reading() as (_, alias_map):
                 return alias_map
@@ -303,7 +303,7 @@ class StoreReader:
     @contextmanager
     def _reading(self) -> Iterator[tuple[Connection, AliasMap]]:
         with self._database.read() as connection:
-            version, cached = Mark.LENS.read(connection), self._alias_map
+            version, cached = Mark.ALIASES.read(connection), self._alias_map
             if version != cached[0]:
                 self._alias_map = cached = version, queries.alias_map(connection)
             yield connection, cached[1]

@@ -1,4 +1,4 @@
-"""Joining and splitting ids, and opting out: what followers must learn again when the lens changes."""
+"""Joining and splitting ids, and opting out: what followers must learn again when any of them changes."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -83,7 +83,7 @@ def _restate(connection: Connection, before: AliasMap, after: AliasMap, start: i
     position = writer.announce(Recount(people=tuple(sorted(stale)), channels=tuple(sorted(channels))))
     # Names first, as they shape what is learned from messages.
     writer.restate(sorted(entries.items(), key=lambda entry: (entry[1] != KINDS[Person], entry[0])))
-    Mark.LENS.raise_to(connection, position)
+    Mark.ALIASES.raise_to(connection, position)
     if entries or channels:
         Mark.REGROUPING.raise_to(connection, position)
     if is_withheld:

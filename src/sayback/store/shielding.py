@@ -25,18 +25,24 @@ def lost_cues(changes: Iterable[Change]) -> list[Change]:
     return [(seq, old, new) for seq, old, new in changes if (cue := _cue(old)) and cue > _cue(new)]
 
 
-def shield(connection: Connection, changes: Iterable[Change]) -> None:
+def shield(connection: Connection, changes: Iterable[Change]) -> list[tuple[int, str]]:
+    """Returns the entries to log, as a model may have learned those messages before the cue came."""
+    unlearned = []
     for seq, old, _ in lost_cues(changes):
         assert old
         at = connection.execute(select(messages.c.at).filter_by(seq=seq)).scalar_one()
-        unlearn_around(connection, decode(Message, old), (at, seq), STORED)
+        unlearned += unlearn_around(connection, decode(Message, old), (at, seq), STORED)
+    return [(seq, "edit") for seq in unlearned]
 
 
-def unlearn_around(connection: Connection, cue: Message, place: Place, order: Order) -> None:
+def unlearn_around(connection: Connection, cue: Message, place: Place, order: Order) -> list[int]:
+    unlearned = []
     found, key = around(connection, cue, place, order), order[1]
     for (each, message), masked in zip(found.items(), masked_messages(list(found.values())), strict=True):
         if masked is not message and each != place[1]:
             connection.execute(update(key.table).where(key == each).values(body=_unlearned(message)))
+            unlearned.append(each)
+    return unlearned
 
 
 def trace_of(refused: MessageRow) -> MessageRow | None:

@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from sayback.events import Alias, Channel
 from sayback.message import Message
-from sayback.store import shielding as answers
+from sayback.store import shielding
 from sayback.store.database import analyse, insert_many
 from sayback.store.echoes import without_subject
 from sayback.store.forgotten import Forgotten
@@ -125,7 +125,7 @@ def screen(connection: Connection, forgotten: Forgotten) -> int:
         refused += len(dropped)
     order = func.coalesce(staged_messages.c.at, EARLIEST), staged_messages.c.arrival
     for request, at, arrival in requests:
-        answers.unlearn_around(connection, request, (at, arrival), order)
+        shielding.unlearn_around(connection, request, (at, arrival), order)
     if originals:
         _cut_quotations(connection, originals)
     for page in pages(connection, select(staged_records), staged_records.c.arrival):

@@ -10,8 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, delete, exists, fu
 from sayback.errors import SaybackError
 from sayback.events import Channel, Person, Recount, Withdrawal
 from sayback.message import Message
-from sayback.store import erasing, queries, supplies
-from sayback.store import shielding as answers
+from sayback.store import erasing, queries, shielding, supplies
 from sayback.store.keys import among, same
 from sayback.store.live import PROFILES, SET_MESSAGE, SET_RECORD, Writer
 from sayback.store.marks import Mark
@@ -94,7 +93,8 @@ def _remove_messages(connection: Connection, source: Row[Any]) -> set[str]:
     channels: set[str] = set()
     for page in pages:
         rows = connection.execute(select(messages).where(messages.c.seq.in_(page))).all()
-        answers.shield(connection, ((row.seq, row.body, None) for row in rows if row.channel in mixed))
+        cues = ((row.seq, row.body, None) for row in rows if row.channel in mixed)
+        Writer(connection).restate(shielding.shield(connection, cues))
         connection.execute(delete(messages).where(messages.c.seq.in_(page)))
         Writer(connection).announce(Withdrawal(tuple((row.channel, row.id) for row in rows)))
         channels.update(row.channel for row in rows)

@@ -21,7 +21,7 @@ T = TypeVar("T", bound=Turn)
 # In turns. An answer usually comes at once, but people also say "one sec" and go to look.
 NEAR, FAR = 3, 12
 _HARMLESS = ORDINARY | read_words("secrets", "replies")
-_SHORT = 100
+SHORT = 100
 _BARE_WORDS = 3
 _CHUNK = regex.compile(r"[^\s{}]+(?![^\s{}]*\})")
 _PUNCTUATION = ".,;:!?()[]\"'“”‘’*_"
@@ -122,7 +122,7 @@ def _masked_text(text: str, suspicion: Suspicion) -> str:
     said = [word for word in words(text) if word[0].isalnum()]
     if _HARMLESS.issuperset(said):
         return text
-    if len(text) > _SHORT:
+    if len(text) > SHORT:
         return _without_uncommon(_INTRODUCED.sub(SECRET, text)) if suspicion == Suspicion.STRONG else text
     if suspicion == Suspicion.STRONG or (len(said) <= _BARE_WORDS and not all(map(is_everyday, said))):
         return SECRET

@@ -88,7 +88,7 @@ def status(as_json: JsonOption = False, home: HomeOption = None) -> None:
 
 @app.command()
 def upkeep(home: HomeOption = None) -> None:
-    """Apply the retention period, and train if due. Erasures, deletions and a long backlog make it due."""
+    """Apply the retention period, compact after erasures and deletions, and train on a long backlog."""
     with open_home(home) as library:
         print("Everything that was due is done." if library.admin.upkeep() else "Nothing is due.")
 

@@ -36,7 +36,7 @@ def fit_classifier(
 ) -> Classifier:
     """AdaGrad on small batches: as accurate here as L-BFGS, in a fifth of the time.
 
-    `kinship[a, b]` is how much label `b` learns from what label `a` is taught, on top of its own lessons.
+    `kinship[a, b]` is how much label `b` learns from what label `a` is taught, on top of its own examples.
     """
     found = [features(text) for text in texts]
     counts = Counter(feature for present in found for feature in present)

@@ -6,12 +6,11 @@ import numpy as np
 
 from sayback.community.history import History
 from sayback.errors import SaybackError
-from sayback.route.lexicon import WordVectors
+from sayback.route.lexicon import COMMON_IN_FILE, WordVectors
 from sayback.text.tokens import words
 
 # These files list common words first.
 _MOST_READ = 500_000
-_ALWAYS_KEPT = 30_000
 
 
 def read_word_vectors(path: Path, history: History) -> WordVectors:
@@ -37,6 +36,6 @@ def read_word_vectors(path: Path, history: History) -> WordVectors:
     wanted = {word for message in history.messages for word in words(message.text)}
     rows: dict[str, int] = {}
     for row, word in enumerate(key.lstrip("\ufeff").lower() if key else "" for key in table.index_to_key):
-        if word and (row < _ALWAYS_KEPT or word in wanted):
+        if word and (len(rows) < COMMON_IN_FILE or word in wanted):
             rows.setdefault(word, row)
     return WordVectors(list(rows), np.arange(len(rows)), table.vectors[list(rows.values())], None)
