@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sayback.arrays import Bools, Floats, Ints
+from sayback.arrays import Bools, Floats, Ints, unit
 from sayback.community.decisions import Decisions
 from sayback.events import Polarity
 from sayback.reply.habits import Habits
@@ -118,6 +118,13 @@ class Catalogue:
         )
 
     @cached_property
+    def directions(self) -> Floats:
+        """A unit vector for each row, close for replies that suit like messages. Empty with no matcher."""
+        if self.keys is None:
+            return np.zeros((len(self.responses), 0), np.float32)
+        return unit(self.keys - self.keys.mean(axis=0))
+
+    @cached_property
     def chatty(self) -> Bools:
         return np.array([is_chatty(response.phrase) for response in self.responses])
 
@@ -151,6 +158,6 @@ class Catalogue:
         self._changed()
 
     def _changed(self) -> None:
-        for derived in ("columns", "chatty", "well_written", "about_links"):
+        for derived in ("columns", "directions", "chatty", "well_written", "about_links"):
             self.__dict__.pop(derived, None)
         self._speaking.clear()

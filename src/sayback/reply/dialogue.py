@@ -20,6 +20,7 @@ from sayback.text.tokens import CODE, LINK, tokens, words
 BUCKETS = 2**16
 FIELDS = ("body", "subject", "sender's earlier turns", "the other side's turn", "headers")
 _FIELD_TOKENS = 40
+_EARLIER_TURNS = 3
 _AFTERTHOUGHT_WORDS = 5
 _QUESTION = re.compile(r"[^.!?\n]+(?=\?)")
 # "How about Friday?" and "Why don't we wait?" are proposals, and "When you go, can you ...?" is a request.
@@ -101,6 +102,13 @@ class Dialogue:
         texts = (run[-1], self.subject, " ".join(run[:-1]), others[-1] if others else "")
         bags = [_bag(text, field) for field, text in enumerate(texts)]
         return [*bags, _hashed([f"from {self.sender}", f"in {self.channel}"], len(bags))]
+
+    def earlier_bags(self, user: str | None) -> list[list[int]]:
+        """Two more fields: the user's own last turn, and the turns before the newest, whoever wrote them."""
+        turns = zip(self.turns, self.texts, strict=True)
+        own = [text for turn, text in turns if user is not None and turn.author == user]
+        texts = (own[-1] if own else "", " ".join(self.texts[-1 - _EARLIER_TURNS : -1]))
+        return [_bag(text, field) for field, text in enumerate(texts, len(FIELDS))]
 
     def shape(self) -> list[float]:
         """For each of the last turns: who wrote it, how long it is and how soon it came."""

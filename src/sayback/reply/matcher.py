@@ -10,6 +10,10 @@ from sayback.reply.network import Network
 from sayback.reply.wording import Kind
 
 
+def matcher_bags(dialogue: Dialogue, user: str | None) -> list[list[int]]:
+    return [*dialogue.bags(), *dialogue.earlier_bags(user)]
+
+
 def matcher_numbers(dialogue: Dialogue, user: str | None, kind: Kind) -> list[float]:
     return [*dialogue.shape(), *dialogue.standing(user), kind == Kind.OPENER]
 
@@ -23,6 +27,10 @@ class Matcher:
     keys: Floats
     projection: Floats
     intent_keys: dict[str, Floats]
+
+    def query(self, dialogue: Dialogue, vector: Floats, user: str | None, kind: Kind) -> Floats:
+        """`vector` is that of the dialogue's focus."""
+        return self.network(matcher_bags(dialogue, user), vector, matcher_numbers(dialogue, user, kind))
 
     def key_for(self, vector: Floats, intent: str) -> Floats:
         return self.projection @ vector + self.intent_keys.get(intent, 0.0)

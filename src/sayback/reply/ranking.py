@@ -9,7 +9,6 @@ from sayback.arrays import Bools, Floats, Ints, softmax
 from sayback.engine.component import Resources
 from sayback.reply.catalogue import Catalogue
 from sayback.reply.etiquette import YES_OR_NO, fit_to_answer, fit_to_share
-from sayback.reply.matcher import matcher_numbers
 from sayback.reply.models import Models
 from sayback.reply.request import ReplyRequest
 from sayback.reply.signals import Evidence, bank_intents, gather
@@ -142,8 +141,7 @@ class Ranker:
         matcher, keys = self._models.matcher, self._catalogue.keys
         if matcher is None or keys is None:
             return np.zeros(len(self._catalogue.responses))
-        numbers = matcher_numbers(request.dialogue, request.user, kind)
-        return keys @ matcher.network(request.bags, request.vector, numbers)
+        return keys @ matcher.query(request.dialogue, request.vector, request.user, kind)
 
     def _search(self, request: ReplyRequest, rows: list[int]) -> dict[int, float]:
         """The LSTM's log chance for its own favourites and for `rows`."""

@@ -4,7 +4,6 @@ import numpy as np
 
 from sayback.arrays import Floats
 from sayback.reply.habits import Column, Habits, faded, smoothed
-from sayback.reply.matcher import matcher_numbers
 from sayback.reply.models import Models
 from sayback.reply.request import ReplyRequest
 from sayback.reply.wording import Kind
@@ -55,8 +54,7 @@ def reactions(
 def _fit(request: ReplyRequest, models: Models, emoji: list[str]) -> Floats:
     if not (matcher := models.reactions):
         return np.zeros(len(emoji))
-    numbers = matcher_numbers(request.dialogue, None, Kind.REACTION)
-    scores = matcher.keys @ matcher.network(request.bags, request.vector, numbers)
+    scores = matcher.keys @ matcher.query(request.dialogue, request.vector, None, Kind.REACTION)
     by_emoji = dict(zip(models.emoji, scores - np.median(scores), strict=True))
     return np.array([by_emoji.get(each, 0.0) for each in emoji])
 

@@ -17,6 +17,8 @@ _COMMUNITY_SAY = 0.01
 
 # Openers are much like whole replies, so they lend them some weight.
 _OPENER = 0.2
+# Gives taste about the spread of the other signals.
+_TASTE_SCALE = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,7 @@ def gather(request: ReplyRequest, kind: Kind, catalogue: Catalogue, state: Reply
     latest = recent.newest(2 * KEPT).where(Column.KIND, *kinds)
 
     person = smoothed(usual, count(own_answers, 400), 20)
+    lately = smoothed(person, count(own_answers, 20), 8)
     wording = within_intent(usual / usual_intent, count(own_words, 150), 1.5)
     wording_to = within_intent(wording, count(own_words.where(Column.RECIPIENT, recipient), 50), 1.5)
     likeness = state.precedents.likeness(request.vector, latest[Column.PROMPT])
@@ -82,7 +85,7 @@ def gather(request: ReplyRequest, kind: Kind, catalogue: Catalogue, state: Reply
         "channel": smoothed(usual, count(here, 500), 100) / usual,
         "trend": smoothed(usual, count(latest, 400), 100) / usual,
         "person": person / usual,
-        "lately": smoothed(person, count(own_answers, 20), 8) / person,
+        "lately": lately / person,
         "recipient": smoothed(person, count(own_answers.where(Column.RECIPIENT, recipient), 100), 10)
         / person,
         "person_intent": by_intent(smoothed(usual, count(own_words, 400), 20)) / usual_intent,
@@ -96,6 +99,7 @@ def gather(request: ReplyRequest, kind: Kind, catalogue: Catalogue, state: Reply
     # Mail wants the formal wording, and a stranger the plain one rather than this community's favourite.
     register = columns.formal if request.dialogue.is_mail else columns.plain & (not is_within)
     signals |= {
+        "taste": taste(lately, usual, catalogue.directions),
         "length": columns.lengths,
         "register": register.astype(np.float64),
         "ever_written": ever_written.astype(np.float64),
@@ -108,6 +112,17 @@ def gather(request: ReplyRequest, kind: Kind, catalogue: Catalogue, state: Reply
         familiarity=len(own_answers) + len(here) + _COMMUNITY_SAY * len(recent) * is_within,
         recalled=recalled / (recalled.sum() + 1),
     )
+
+
+def taste(own: Floats, usual: Floats, directions: Floats) -> Floats:
+    """How near each reply is to a person's vector, which also speaks for replies that they never wrote.
+
+    That vector is the mean direction of their replies, less the community's. It comes from the counts on
+    each request, so a newcomer has one at once, and an erasure leaves none behind.
+    """
+    vector = (own - usual).astype(np.float32) @ directions
+    nearness: Floats = _TASTE_SCALE * (directions @ vector)
+    return nearness
 
 
 def bank_intents(request: ReplyRequest, intents: int) -> Floats:

@@ -21,6 +21,7 @@ RANKING: Weights = {
     "person": 0.4,
     "lately": 0.1,
     "recipient": 0.3,
+    "taste": 0.15,
     "person_intent": 0.1,
     "wording": 0.6,
     "wording_to": 0.6,
@@ -36,7 +37,7 @@ PARTS = {
     "bank": ("bank",),
     "precedents": ("precedent", "own_precedent"),
     "habits": (
-        *("channel", "trend", "person", "lately", "recipient"),
+        *("channel", "trend", "person", "lately", "recipient", "taste"),
         *("person_intent", "wording", "wording_to", "ever_written"),
     ),
 }

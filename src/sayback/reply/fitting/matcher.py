@@ -18,7 +18,7 @@ from sayback.progress import Progress
 from sayback.reply.dialogue import Dialogue
 from sayback.reply.fitting.examples import Sample
 from sayback.reply.fitting.network import FeedForward, Inputs, batches
-from sayback.reply.matcher import Matcher, matcher_numbers
+from sayback.reply.matcher import Matcher, matcher_bags, matcher_numbers
 from sayback.reply.responses import Response
 from sayback.reply.starter.bank import load_bank
 from sayback.reply.wording import Kind, reaction_of
@@ -108,7 +108,7 @@ def _train(
     progress: Progress,
 ) -> Matcher:
     inputs = Inputs.of(
-        (example.dialogue.bags() for example in examples),
+        (matcher_bags(example.dialogue, example.user) for example in examples),
         vectors.of((example.dialogue.focus for example in examples), f"Encoding what got {name}"),
         [matcher_numbers(example.dialogue, example.user, example.kind) for example in examples],
     )
