@@ -14,6 +14,7 @@ from sayback.complete.lru import LruCache
 from sayback.complete.prior import Prior
 from sayback.complete.state import CompletionState
 from sayback.complete.weights import CompletionWeights
+from sayback.engine.allocator import release_freed_memory
 from sayback.engine.component import Resources, Training
 from sayback.engine.split import Split
 from sayback.events import Channel, Feedback, Placement, Removal
@@ -68,7 +69,14 @@ class Completer:
     def fit(self, history: History, training: Training) -> Self:
         from sayback.complete.fitting.pipeline import fit_completion
 
-        return type(self)(self.resources, self.state, fit_completion(self.state, history, training))
+        if not len(self.state.corpus.messages):
+            return type(self)(self.resources, self.state, fit_completion(self.state, history, training))
+        # The weights are fitted on the newest messages alone, which spares indexing the older ones.
+        weights = fit_completion(CompletionState(self.resources.community), history, training)
+        release_freed_memory()
+        for exchange in training.progress.track(history.exchanges, "Counting words"):
+            self.observe(exchange)
+        return type(self)(self.resources, self.state, weights)
 
     def compact(self, history: History) -> bool:
         """Its weights hold no text, and `save` drops the rest."""

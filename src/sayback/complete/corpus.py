@@ -7,18 +7,19 @@ counts can be split by author and recipient, held to the privacy rule, and undon
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import partial
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from sayback.arrays import Bools, Ints, load_part, runs, save_part
+from sayback.arrays import Bools, Ints, has_part, load_part, runs, save_part
 from sayback.community.privacy import Witness
 from sayback.complete.vocabulary import EDGE_ID, REMOVED_ID, Vocabulary
 from sayback.events import Removal
 from sayback.index.growable import GrowableArray
 from sayback.index.numbering import Numbering
-from sayback.index.postings import Postings
+from sayback.index.postings import Postings, Segment, segments_of
 from sayback.index.table import Table, fingerprint
 from sayback.message import Message
 from sayback.text.spellings import EDGE, NUMBER
@@ -181,13 +182,12 @@ class Corpus:
         self.reader_sets.compact(table[Field.READER_SET])
 
     def save(self, folder: Path) -> None:
+        # The postings take more room than the words, so each segment is written as soon as it is made.
+        for length in 1, 2:
+            for at, segment in enumerate(segments_of(0, len(self.words), partial(self._contexts, length))):
+                save_part(folder, f"{_PART}-after{length}-{at}", segment._asdict(), {})
         arrays = {name: getattr(self, name).with_headroom() for name in ("words", "spellings", "rows")}
-        self.flush()
-        arrays |= (
-            self.messages.to_arrays()
-            | self._after[0].to_arrays("after1")
-            | self._after[1].to_arrays("after2")
-        )
+        arrays |= self.messages.to_arrays()
         facts = {
             "places": len(self.words),
             "spellings": self.vocabulary.spellings,
@@ -206,7 +206,9 @@ class Corpus:
         corpus.messages.restore(arrays)
         corpus.labels = Numbering(facts["labels"])
         corpus.reader_sets = Numbering(map(Witness.from_json, facts["reader_sets"]))
-        corpus._after = [Postings.from_arrays(arrays, name) for name in ("after1", "after2")]
+        for length in 1, 2:
+            saved = takewhile(partial(has_part, folder), (f"{_PART}-after{length}-{at}" for at in count()))
+            corpus._after[length - 1] = Postings(Segment(**load_part(folder, part)[0]) for part in saved)
         return corpus
 
     def _contexts(self, length: int, start: int, end: int) -> Ints:

@@ -1,6 +1,7 @@
 """Finds the rows that have some key, without scanning them all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count, takewhile
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -30,12 +31,17 @@ class Segment(NamedTuple):
         )
 
 
+def segments_of(start: int, end: int, keys_between: Callable[[int, int], Ints]) -> Iterator[Segment]:
+    for first in range(start, end, _MOST_IN_SEGMENT):
+        yield Segment.of(first, keys_between(first, min(first + _MOST_IN_SEGMENT, end)))
+
+
 class Postings:
     """Immutable segments for the older rows, and a tail of the newest."""
 
-    def __init__(self) -> None:
-        self._segments: list[Segment] = []
-        self._indexed = 0
+    def __init__(self, segments: Iterable[Segment] = ()) -> None:
+        self._segments = list(segments)
+        self._indexed = sum(len(segment.rows) for segment in self._segments)
         self._tail: Ints = np.zeros(0, np.int64)
 
     def update(self, size: int, keys_between: Callable[[int, int], Ints]) -> None:
@@ -46,22 +52,21 @@ class Postings:
             start, segments = self._indexed, self._segments
             while segments and len(segments[-1].rows) < min(2 * (size - start), _MOST_IN_SEGMENT):
                 start -= len(segments.pop().rows)
-            for first in range(start, size, _MOST_IN_SEGMENT):
-                segments.append(Segment.of(first, keys_between(first, min(first + _MOST_IN_SEGMENT, size))))
+            segments += segments_of(start, size, keys_between)
             self._indexed = size
         self._tail = keys_between(self._indexed, size).copy()
 
     def rows(self, key: int, most: int | None = None) -> Ints:
         """In ascending order: all the rows with this key, or the `most` newest."""
         found: list[Ints] = [(self._tail == key).nonzero()[0] + self._indexed]
-        count = len(found[0])
+        total = len(found[0])
         for keys, offsets, rows in reversed(self._segments):
-            if most is not None and count >= most:
+            if most is not None and total >= most:
                 break
             at = keys.searchsorted(key)
             if at < len(keys) and keys[at] == key:
                 found.append(rows[offsets[at] : offsets[at + 1]][-(most or 0) :])
-                count += len(found[-1])
+                total += len(found[-1])
         return np.concatenate(found[::-1])[-(most or 0) :]
 
     def to_arrays(self, name: str) -> dict[str, Ints]:
@@ -74,8 +79,5 @@ class Postings:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Ints], name: str) -> Self:
-        postings = cls()
-        while f"{name}.{(at := len(postings._segments))}.keys" in arrays:
-            postings._segments.append(Segment(*(arrays[f"{name}.{at}.{field}"] for field in Segment._fields)))
-        postings._indexed = sum(len(segment.rows) for segment in postings._segments)
-        return postings
+        saved = takewhile(lambda prefix: f"{prefix}.keys" in arrays, (f"{name}.{at}" for at in count()))
+        return cls(Segment(*(arrays[f"{prefix}.{field}"] for field in Segment._fields)) for prefix in saved)

@@ -21,7 +21,7 @@ from sayback.route.words import EMPTY_WORDS, TextFeatures
 
 # Encoding is slow, so of a long backlog only this many are encoded. The rest teach their words alone.
 MOST_ENCODED_LIVE = 1_000
-_MOST_WAITING = 200_000
+_MOST_WAITING = 100_000
 _STATED = {None: -1, False: 0, True: 1}
 
 

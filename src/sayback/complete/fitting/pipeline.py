@@ -63,7 +63,6 @@ def fit_completion(state: CompletionState, history: History, training: Training)
         state.observe(exchange)
     if not held:
         return tuning
-    state.compact()  # So that the weights are fitted on the vocabulary that will be served.
 
     def drafts_of(some: Sequence[Exchange], most: int, name: str) -> Iterator[tuple[Draft, Exchange]]:
         """Observe them all, and stop just before a few, evenly spread."""
