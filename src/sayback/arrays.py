@@ -15,7 +15,7 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
 
-_MOST_BYTES_READ = 16_000_000
+_MOST_BYTES_READ = 8_000_000
 _KINDS = {"BOOL": "?"} | {
     f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8)
 }

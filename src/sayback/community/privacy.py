@@ -10,6 +10,7 @@ Built-in text and an operator's saved replies need no such evidence. Secrets nev
 """
 
 import math
+import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations, takewhile
@@ -39,7 +40,10 @@ class Witness(NamedTuple):
     def from_json(cls, saved: list[Any]) -> "Witness":
         channel, author, audience, public, invited = saved
         readers = None if audience is None else tuple(audience)
-        return cls(channel, author, readers, public, tuple(map(tuple, invited)))
+        # A long history has many witnesses and few names.
+        return cls(
+            sys.intern(channel), author and sys.intern(author), readers, public, tuple(map(tuple, invited))
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -180,7 +180,10 @@ class Habits:
         habits = cls()
         habits._table.restore(arrays)
         habits.phrases, habits._strings = Numbering(facts["phrases"]), Numbering(facts["strings"])
-        habits._witnesses = Numbering(map(Witness.from_json, facts["witnesses"]))
+        saved = facts["witnesses"][::-1]
+        del facts["witnesses"]
+        # Each is let go as it is converted, or a long history's would all be in memory twice.
+        habits._witnesses = Numbering(Witness.from_json(saved.pop()) for _ in range(len(saved)))
         habits._latest, habits._late = facts["time"]
         return habits
 
