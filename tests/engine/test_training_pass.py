@@ -75,6 +75,10 @@ def test_the_format_is_raised_whenever_what_is_saved_changes(fitted_home, reques
         if (arrays := path.with_suffix(".safetensors")).exists():
             kinds = {"".join(c for c in name if not c.isdigit()): a for name, a in load_file(arrays).items()}
             found[arrays.name] = sorted(f"{name} {each.dtype} {each.ndim}d" for name, each in kinds.items())
+    for network in "trigger", "matcher-network":
+        found[f"{network} inputs"] = load_file(folder_of(fitted_home) / f"{network}.safetensors")[
+            "weight0"
+        ].shape[1]
     found["response"] = layout(
         json.loads((folder_of(fitted_home) / "replies.json").read_bytes())["responses"][0]
     )

@@ -83,7 +83,9 @@ def train_lstm(
     replies = sum(sample.prompt is not None for sample in period.samples)
     if people is None:
         if replies >= MIN_EXAMPLES:
-            progress.note(f"This history is large enough to gain from the LSTM. To add it: {soc2seq.INSTALL}")
+            progress.note(
+                f"This history is large enough for the LSTM, which may help. To add it: {soc2seq.INSTALL}"
+            )
         return None
     # Asking for a preset or a number of steps is asking for it to be trained.
     if replies < MIN_EXAMPLES and options.preset == "default" and not options.steps:
