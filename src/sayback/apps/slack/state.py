@@ -15,7 +15,7 @@ _FORMAT = 1
 # Slack's last retry comes after some minutes, or within a day for an app with delayed events.
 _SEEN_SECONDS = 2 * 86_400
 _TABLES = f"""
-BEGIN;
+BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value);
 CREATE TABLE IF NOT EXISTS followed (channel TEXT PRIMARY KEY, nudges INTEGER NOT NULL DEFAULT 0);
 CREATE TABLE IF NOT EXISTS people (
